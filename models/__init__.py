@@ -1,0 +1,1 @@
+"""Records, settings and algorithms. Nothing here touches a network, a database or Prefect."""

@@ -1,0 +1,20 @@
+"""Fixed limits on what one URL may cost. Those that users can change are in the settings."""
+
+# Browsers and CDNs agree on about this much; longer addresses are nearly always generated junk.
+URL_LENGTH = 2_048
+# Room for the full index of a large manual. Links past it are dropped.
+LINKS_PER_PAGE = 10_000
+# HTML parsers slow down quadratically with depth. This costs about a second; real pages stay under 500.
+NESTING = 20_000
+# The sitemap protocol's own limit on entries.
+SITEMAP_ENTRIES = 50_000
+# RFC 9309 section 2.5 asks crawlers to read at least this much.
+ROBOTS_BYTES = 500 * 1024
+# RFC 9309 section 2.3.1.2 asks for five; page chains through login and locale hops run longer.
+REDIRECTS = 10
+# A book of 400 pages. Text past it is dropped.
+TEXT_CHARACTERS = 1_000_000
+# Ten times what the largest permitted page needs on a slow machine.
+PARSE_SECONDS = 20
+# Seed files and example pages: far more than any list that a person keeps.
+INPUT_FILE_BYTES = 50 * 1024 * 1024

@@ -1,0 +1,93 @@
+"""What a crawl has learned from the links that it followed."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Floats, pack_arrays, unpack_arrays
+from models.relevance.prior import DIMENSIONS
+from models.ridge import Ridge, predict
+
+# The crawl counts as lost or not by this many of its latest pages.
+_RECENT_PAGES = 20
+# Lessons fade over about this many pages, since the crawl moves on to other sites.
+_MEMORY = 5_000
+_WORDING_PENALTY = 1.0
+# High: the fixed weights are good, and a few dozen noisy pages should barely move them.
+_RESIDUAL_PENALTY = 100.0
+
+
+@dataclass(frozen=True, slots=True)
+class Learner:
+    """Two online regressions, and how the harvest is going."""
+
+    wording: Ridge  # From a link's anchor and URL to the relevance of its page.
+    residual: Ridge  # From the parts of a link's score to how far off the score was.
+    recent: Floats
+    pages: float = 0.0
+    total_relevance: float = 0.0
+    relevant_pages: float = 0.0
+
+    @classmethod
+    def untrained(cls, parts: int) -> Self:
+        """The learner of a crawl that has fetched nothing, for a strategy with this many parts."""
+        return cls(Ridge.empty(DIMENSIONS), Ridge.empty(parts), np.zeros(0))
+
+    @property
+    def mean_relevance(self) -> float:
+        """The yield of the whole crawl."""
+        return self.total_relevance / max(self.pages, 1)
+
+    @property
+    def lost(self) -> float:
+        """One while nothing relevant comes in, falling to zero once half the pages are."""
+        return 1 - min(1.0, 2 * float(np.clip((self.recent - 0.35) / 0.3, 0, 1).sum()) / max(len(self.recent), 1))
+
+    def count(self, relevance: Floats) -> Self:
+        """The learner after these pages were fetched."""
+        return replace(
+            self,
+            recent=np.append(self.recent, relevance)[-max(_RECENT_PAGES, len(relevance)) :],
+            pages=self.pages + len(relevance),
+            total_relevance=self.total_relevance + float(relevance.sum()),
+            relevant_pages=self.relevant_pages + float((relevance >= 0.5).sum()),
+        )
+
+    def learn_wording(self, vectors: Floats, relevance: Floats) -> Self:
+        """Learn which words in links lead to relevant pages."""
+        return replace(self, wording=self.wording.partial_fit(vectors, relevance, keep=_keep(len(relevance))))
+
+    def learn_residual(self, shares: Floats, residual: Floats) -> Self:
+        """Learn which signals this crawl should trust more, and which less."""
+        return replace(self, residual=self.residual.partial_fit(shares, residual, keep=_keep(len(residual))))
+
+    def judge_wording(self, vectors: Floats) -> Floats:
+        """How much better or worse than average links with these words have done."""
+        return predict(vectors, self.wording.solve(penalty=_WORDING_PENALTY)) - self.mean_relevance
+
+    def correction(self, shares: Floats) -> Floats:
+        """The residual to expect for links with these shares."""
+        return predict(shares, self.residual.solve(penalty=_RESIDUAL_PENALTY))
+
+    def pack(self) -> bytes:
+        """The learner as an .npz file."""
+        totals = np.array([self.pages, self.total_relevance, self.relevant_pages])
+        return pack_arrays(
+            {
+                "wording": self.wording.moments,
+                "residual": self.residual.moments,
+                "recent": self.recent,
+                "totals": totals,
+            }
+        )
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        """The reverse of `pack`."""
+        arrays = unpack_arrays(packed)
+        return cls(Ridge(arrays["wording"]), Ridge(arrays["residual"]), arrays["recent"], *arrays["totals"].tolist())
+
+
+def _keep(pages: int) -> float:
+    return float(np.exp(-pages / _MEMORY))

@@ -1,0 +1,49 @@
+"""Rank a batch of open URLs with a strategy, and learn from those that were fetched."""
+
+import numpy as np
+
+from models.arrays import Floats
+from models.links import traps
+from models.links.clusters import SERIES
+from models.links.frontier import UrlBatch
+from models.links.learner import Learner
+from models.links.selection import SEED_PRIORITY
+from models.links.signals import Signals, wording_vectors
+from models.links.strategies import Strategy, expected_relevance
+from models.links.visits import Visits
+
+
+def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floats, Floats]:
+    """The priority of each URL, and the shares of shape (urls, parts) that it came from."""
+    urls = signals.urls
+    shares = np.column_stack(strategy.shares(signals))
+    priority = strategy.priority(signals, shares)
+    if strategy.holds_traps:
+        in_series = signals.yields.count(urls.clusters[:, SERIES])
+        priority = traps.hold_back(priority, urls.field("chain"), in_series, crawl_size=crawl_size)
+    is_seed, attempts = np.array([(row.is_seed, row.attempts) for row in urls.rows]).T
+    return np.where(is_seed, SEED_PRIORITY, priority) * 0.5 ** np.minimum(attempts, 20), shares
+
+
+def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
+    """The learner after a round's visits."""
+    lessons = np.flatnonzero(visits.is_lesson)
+    if not len(lessons):
+        return learner
+    learner = learner.count(visits.relevance[lessons])
+    if not strategy.learns:
+        return learner
+    rows = [visits.urls.rows[lesson] for lesson in lessons]
+    learner = learner.learn_wording(wording_vectors(UrlBatch(rows)), visits.relevance[lessons])
+    size = 2 * len(strategy.parts)
+    ranked = [
+        (row.shares, lesson)
+        for row, lesson in zip(rows, lessons, strict=True)
+        if row.shares and len(row.shares) == size and not row.is_seed
+    ]
+    if not ranked:
+        return learner
+    shares = np.frombuffer(b"".join(packed for packed, _ in ranked), "<f2").reshape(len(ranked), -1).astype(np.float32)
+    return learner.learn_residual(
+        shares, visits.relevance[[lesson for _, lesson in ranked]] - expected_relevance(shares)
+    )

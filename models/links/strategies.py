@@ -1,0 +1,152 @@
+"""The strategies: small compositions of the same signals."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Booleans, Floats, Integers, sigmoid
+from models.links import shark, tunnels, weights
+from models.links.clusters import FOLDER
+from models.links.parts import PARTS
+from models.links.signals import Signals
+from models.parsing.dates import date_in_url
+from models.parsing.document import Kind
+from models.relevance.topic import classic_relevance
+from models.settings import Definition
+
+# content-link ranks by content alone until the graph holds this many relevant pages.
+_SECOND_STAGE_AT = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Strategy:
+    """How to rank links, and which to abandon."""
+
+    name: str
+    shares: Callable[[Signals], list[Floats]]  # One array for each of `parts`.
+    priority: Callable[[Signals, Floats], Floats] = lambda _, shares: shares.sum(axis=1)
+    prunes: Callable[[Signals, Floats], Booleans] = lambda _, priority: np.zeros(len(priority), bool)
+    classic: bool = False  # Pages and links are scored by TF-IDF cosine alone.
+    adapts: bool = True  # What one round finds changes the order of the next, so small rounds pay.
+    learns: bool = False  # Its priorities are probabilities, which the learner corrects.
+
+    @property
+    def holds_traps(self) -> bool:
+        """Whether endless series make way for other links. The classic strategies stay as they are defined."""
+        return not self.classic
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The names of its shares."""
+        return PARTS[self.name]
+
+
+def _tunnels(signals: Signals, priority: Floats) -> Booleans:
+    return tunnels.too_far(signals.urls.field("distance"), priority, relevant_pages=signals.learner.relevant_pages)
+
+
+def _classic_shark(signals: Signals) -> list[Floats]:
+    field = signals.urls.field
+    return [
+        shark.potential(
+            field("inherited"), classic_relevance(field("best_anchor")), classic_relevance(field("best_context"))
+        )
+    ]
+
+
+def _topical_shark(signals: Signals) -> Floats:
+    """Shark-Search with sim() taken against the extended topic, on the scale of a relevance."""
+    anchor = sigmoid(
+        4
+        * (
+            signals.wording
+            + signals.best_anchor
+            + signals.learned_wording
+            + signals.learned_url_terms
+            + signals.url_terms
+        )
+        - 4
+    )
+    return shark.potential(signals.urls.field("inherited"), anchor, sigmoid(12 * signals.context - 2))
+
+
+def _improved_shark(signals: Signals) -> list[Floats]:
+    return [0.75 * _topical_shark(signals), 0.25 * signals.cluster_yield]
+
+
+def _content_link(signals: Signals) -> list[Floats]:
+    link_share = 0.3 * (signals.learner.relevant_pages >= _SECOND_STAGE_AT)
+    link_value = 0.2 * signals.authority + 0.8 * signals.hub_yield
+    return [(1 - link_share) * _topical_shark(signals), link_share * link_value, 0.05 * (1 - signals.distance)]
+
+
+def _watch(signals: Signals) -> list[Floats]:
+    """Feeds, then dated posts from the newest back, then the rest from the seeds outward."""
+    urls = signals.urls
+    published = np.maximum(urls.field("published"), [date_in_url(row.url) or 0 for row in urls.rows])
+    is_feed, is_dated = urls.kinds == Kind.FEED, published > 0
+    undated = 0.25 + 0.2 * signals.near_seed * (0.5 + signals.cluster_yield / 2)
+    return [0.95 * is_feed, ~is_feed * is_dated * (0.5 + published / 1e10), ~is_feed * ~is_dated * undated]
+
+
+def weighted(table: Mapping[str, Mapping[str, tuple[float, float]]]) -> Strategy:
+    """The default strategy, for a table of weights such as `weights.WEIGHTS`."""
+
+    def shares(signals: Signals) -> list[Floats]:
+        lost = signals.learner.lost
+        return [
+            sum(
+                (
+                    (harvesting * (1 - lost) + searching * lost) * getattr(signals, name)
+                    for name, (harvesting, searching) in table[part].items()
+                ),
+                start=np.zeros(len(signals.urls)),
+            )
+            for part in PARTS["thresher"]
+        ]
+
+    return Strategy(name="thresher", shares=shares, priority=_learned_priority, prunes=_tunnels, learns=True)
+
+
+def expected_relevance(shares: Floats) -> Floats:
+    """What the fixed weights expect of links with these shares."""
+    return sigmoid(weights.SCALE * shares.sum(axis=1) + weights.OFFSET)
+
+
+def _learned_priority(signals: Signals, shares: Floats) -> Floats:
+    odds = weights.SCALE * shares.sum(axis=1) + weights.OFFSET + weights.LEARNED * signals.learner.correction(shares)
+    # While the crawl is lost, each round should try several folders, not the ten best links of one.
+    odds -= (
+        weights.SPREAD
+        * signals.learner.lost
+        * np.log1p(np.minimum(_rank_within(signals.urls.clusters[:, FOLDER], odds), 20))
+    )
+    # A feed or a sitemap costs a request and is no harvest itself, so it waits until its host has proved rich.
+    return np.where(signals.urls.kinds == Kind.PAGE, sigmoid(odds), 0.6 * signals.host_yield)
+
+
+def _rank_within(groups: Integers, scores: Floats) -> Floats:
+    order = np.lexsort((-scores, groups))
+    ranks = np.empty(len(order))
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+_ALL = (
+    weighted(weights.WEIGHTS),
+    Strategy(name="improved-shark", shares=_improved_shark, prunes=_tunnels),
+    Strategy(name="content-link", shares=_content_link, prunes=_tunnels),
+    Strategy(
+        name="shark", shares=_classic_shark, prunes=lambda signals, _: signals.urls.field("depth") <= 0, classic=True
+    ),
+    Strategy(name="best-first", shares=lambda signals: [signals.parents_best], classic=True),
+    Strategy(name="breadth-first", shares=lambda signals: [signals.near_seed], classic=True, adapts=False),
+    Strategy(name="watch", shares=_watch, prunes=_tunnels, adapts=False),
+)
+STRATEGIES = {strategy.name: strategy for strategy in _ALL}
+
+
+def strategy_of(definition: Definition) -> Strategy:
+    """The strategy that a crawl runs."""
+    return STRATEGIES[definition.ranking]

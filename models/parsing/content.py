@@ -1,0 +1,109 @@
+"""Decide what a response is, and hand it to the right parser."""
+
+import gzip
+import io
+import re
+import zlib
+from dataclasses import replace
+
+import urllib3
+from w3lib.encoding import html_to_unicode
+
+from models import limits
+from models.errors import PageError
+from models.fetching import Response
+from models.outcomes import Outcome
+from models.parsing.document import Document, Kind
+from models.parsing.html import parse_html
+from models.web.robots import page_directives
+from models.web.urls import path_of
+
+_READABLE_TYPE = re.compile(
+    r"text/(?:html|plain|xml|markdown)|application/(?:pdf|xml|(?:xhtml|rss|x-rss|atom|rdf)\+xml)|"
+)
+_UNLABELLED_TYPE = re.compile(r"(?:application|binary)/(?:octet-stream|(?:x-)?gzip)")
+_ROOT_ELEMENT = re.compile(rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:\w+:)?(\w+)", re.DOTALL)
+_NOT_FOUND = re.compile(
+    r"(?:error\W*)?(?:404\W*(?:error\W*)?)?(?:(?:the |this )?(?:page|file|article) )?(?:(?:was )?not found|does(?: not|n.t) exist)"
+    r"(?:\W*404)?\W*|(?:error\W*)?404(?: error)?|页面不存在",
+    re.IGNORECASE,
+)
+# The sitemap protocol's own limit.
+_SITEMAP_BYTES = 50 * 1024 * 1024
+
+
+def is_readable(content_type: str, url: str, expected: Kind) -> bool:
+    """Whether a response is worth downloading, judging by its headers alone."""
+    media_type = content_type.partition(";")[0].strip().lower()
+    if _UNLABELLED_TYPE.fullmatch(media_type):
+        return expected is not Kind.PAGE or path_of(url).lower().endswith((".pdf", ".xml", ".xml.gz", ".rss"))
+    return bool(_READABLE_TYPE.fullmatch(media_type))
+
+
+def decoded_body(response: Response, most_bytes: int) -> bytes:
+    """The body with its Content-Encoding undone. No more than one byte past the limit is inflated."""
+    if not (coding := response.header("content-encoding")):
+        return response.body
+    stream = urllib3.HTTPResponse(io.BytesIO(response.body), {"content-encoding": coding}, preload_content=False)
+    try:
+        return stream.read(most_bytes + 1, decode_content=True)
+    except urllib3.exceptions.HTTPError:
+        raise PageError(Outcome.BAD_RESPONSE, f"the body is not valid {coding[:20]}") from None
+
+
+def parse_response(response: Response, expected: Kind, most_bytes: int) -> Document:
+    """Parse a successful response. Its first bytes say what it is, since names and headers mislead."""
+    content_type = response.header("content-type")
+    if not is_readable(content_type, response.url, expected):
+        raise PageError(Outcome.UNSUPPORTED_TYPE, content_type[:100])
+    if response.truncated:
+        raise PageError(Outcome.TOO_LARGE, f"more than {most_bytes:,} bytes")
+    most_bytes = max(most_bytes, _SITEMAP_BYTES) if expected is Kind.SITEMAP else most_bytes
+    body = decoded_body(response, most_bytes)
+    if body.startswith(b"\x1f\x8b"):
+        try:
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(most_bytes + 1)
+        except (OSError, EOFError, zlib.error):
+            raise PageError(Outcome.BAD_RESPONSE, "the file is not valid gzip") from None
+    if len(body) > most_bytes:
+        raise PageError(Outcome.TOO_LARGE, f"more than {most_bytes:,} bytes once inflated")
+    document = parse_body(body, response.url, content_type, expected)
+    if len(document.text) < 1_000 and any(map(_NOT_FOUND.fullmatch, (document.subject, document.text[:80]))):
+        raise PageError(Outcome.SOFT_404, document.title[:100])
+    tags = [value for name, value in response.headers if name.lower() == "x-robots-tag"]
+    directives = {directive for value in tags for directive in page_directives(value)}
+    return replace(
+        document,
+        text=document.text[: limits.TEXT_CHARACTERS],
+        language=document.language or response.header("content-language"),
+        noindex=document.noindex or "noindex" in directives,
+        links=() if "nofollow" in directives else document.links,
+    )
+
+
+def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = Kind.PAGE) -> Document:
+    """Parse bytes of any supported kind. The rarer parsers are imported when they are first needed."""
+    root = match[1].lower() if (match := _ROOT_ELEMENT.match(body[:4_096])) else b""
+    if body.lstrip().startswith(b"%PDF-"):
+        from models.parsing.pdf import parse_pdf
+
+        return parse_pdf(body)
+    if root in {b"rss", b"feed", b"rdf"} or (not root and re.search(r"(?:rss|atom|rdf)\+xml", content_type)):
+        from models.parsing.feeds import parse_feed
+
+        return parse_feed(body, url, content_type)
+    if root in {b"urlset", b"sitemapindex"}:
+        from models.parsing.sitemaps import parse_sitemap
+
+        return parse_sitemap(body, url, is_index=root == b"sitemapindex")
+    if b"\0\0\0" in body[:1_024] and not root:
+        raise PageError(Outcome.UNSUPPORTED_TYPE, "binary data")
+    if "html" in content_type.lower() or root == b"html" or (root and "text/plain" not in content_type):
+        return parse_html(body, url, content_type)
+    encoding, text = html_to_unicode(content_type, body, url=url)
+    if expected is Kind.SITEMAP or "sitemap" in path_of(url):
+        from models.parsing.sitemaps import parse_url_list
+
+        return parse_url_list(text, url)
+    title = text.strip().partition("\n")[0].strip()[:200]
+    return Document(title=title, subject=title, text=text.strip(), encoding=encoding)

@@ -1,0 +1,92 @@
+"""Parse an HTML page."""
+
+import re
+
+from resiliparse.extract.html2text import extract_plain_text
+from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_to_unicode
+
+from models import limits
+from models.errors import PageError
+from models.outcomes import Outcome
+from models.parsing.anchors import read_links
+from models.parsing.dates import publication_date
+from models.parsing.document import Document, Kind
+from models.web.robots import PRODUCT_TOKEN, page_directives
+
+_CONTAINER_TAG = re.compile(
+    r"<(/?)(?:div|span|section|article|blockquote|ul|ol|dl|table|font|b|i|em|strong)[\s>]", re.I
+)
+_TITLE_SEPARATOR = re.compile(r" [|—–·»-] ")
+_FURNITURE = ["nav", "header", "footer", "aside", "form", "[role=navigation]", "[class*=sidebar]", ".footer", "#footer"]
+# A sentence or two.
+_SHORT_TEXT = 200
+_HEADINGS = frozenset({"h1", "h2", "h3"})
+# Enough to say what a page stresses; reference pages set thousands of words in bold.
+_MARKED_NODES = 60
+
+
+def parse_html(body: bytes, url: str, content_type: str) -> Document:
+    """Decode a page as a browser would, and read its text, metadata and links."""
+    encoding, markup = html_to_unicode(content_type, body, url=url)
+    _refuse_deep_nesting(markup)
+    tree = LexborHTMLParser(markup)
+    meta: dict[str, str] = {}
+    directives: set[str] = set()
+    for node in tree.tags("meta"):
+        attributes = node.attributes
+        names = (attributes.get(key) for key in ("name", "property", "itemprop", "http-equiv"))
+        name, content = next(filter(None, names), "").lower(), attributes.get("content") or ""
+        meta.setdefault(name, content)
+        if name in {"robots", PRODUCT_TOKEN}:
+            directives |= page_directives(content)
+    links, dropped = read_links(tree, url, encoding, meta.get("refresh", ""))
+    text = _main_text(markup)
+    marked = [(node.tag, node.text().strip()[:200]) for node in tree.css("h1, h2, h3, strong, b, em")[:_MARKED_NODES]]
+    title_node = tree.css_first("title")
+    heading = next((words for tag, words in marked if tag == "h1"), "")
+    title = " ".join(((title_node and title_node.text()) or meta.get("og:title") or heading).split())[:500]
+    opening = text[:20_000]
+    return Document(
+        title=title,
+        subject=_without_site_name(title, heading),
+        # What the main text lacks is boilerplate.
+        headings="\n".join(words for tag, words in marked if tag in _HEADINGS and words[:12] in opening),
+        emphasis="\n".join(words for tag, words in marked if tag not in _HEADINGS and words[:12] in opening),
+        summary=f"{meta.get('description') or meta.get('og:description', '')}\n{meta.get('keywords', '')}"[:1_000],
+        text=text,
+        language=(tree.root and tree.root.attrs.get("lang")) or meta.get("content-language", ""),
+        encoding=encoding,
+        published=publication_date(tree, meta, url),
+        noindex="noindex" in directives,
+        feed=next((link.url for link in links if link.kind is Kind.FEED), None),
+        links=() if "nofollow" in directives else tuple(links),
+        dropped_links=dropped,
+    )
+
+
+def _main_text(markup: str) -> str:
+    text = extract_plain_text(markup, main_content=True, list_bullets=False, alt_texts=False, comments=False)
+    if len(text) >= _SHORT_TEXT:
+        return text
+    # Main-text extraction drops lists of links, but a table of contents has nothing else to be judged by.
+    whole = extract_plain_text(markup, list_bullets=False, alt_texts=False, skip_elements=_FURNITURE)
+    return whole if len(whole) > 2 * len(text) + _SHORT_TEXT or not text else text
+
+
+def _without_site_name(title: str, heading: str) -> str:
+    """The part of a title such as "Sparrows | The Bird Site" that belongs to this page."""
+    parts = _TITLE_SEPARATOR.split(title)
+    if len(parts) == 1:
+        return title
+    return next((part for part in parts if part[:20] in heading), " ".join(parts[:-1]))
+
+
+def _refuse_deep_nesting(markup: str) -> None:
+    if len(markup) < 3 * limits.NESTING or markup.count("<") < limits.NESTING:
+        return
+    depth = 0
+    for closes in _CONTAINER_TAG.findall(markup):
+        depth = max(depth - 1, 0) if closes else depth + 1
+        if depth > limits.NESTING:
+            raise PageError(Outcome.TOO_DEEP, f"more than {limits.NESTING:,} nested elements")

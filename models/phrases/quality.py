@@ -1,0 +1,63 @@
+"""Score promoted phrases by cohesion and spread, and find those that are fragments of others."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats
+from models.phrases.filler import is_filler
+from models.phrases.matching import word_code
+from models.phrases.spread import Spread
+from models.phrases.word_counts import WordCounts
+
+# A phrase gives way to a longer one that has this share of its pages.
+_WHOLE_SHARE = 0.6
+# An ordinary date reaches the bar for promotion now and then, but never this many times over.
+_HOLIDAY = 5
+
+
+class PhraseCounts(NamedTuple):
+    """A promoted phrase, and on how many shown pages it is used in each way."""
+
+    id: int
+    words: str
+    sites: int
+    pages: int
+    contexts: int
+    name: int
+    noun: int
+    ends: int
+    opens: int
+    verb: int
+
+
+def score_phrases(phrases: Sequence[PhraseCounts], word_counts: WordCounts, spread: Spread) -> Floats:
+    """A score for each phrase; zero keeps it off the lists."""
+    words = [phrase.words.split() for phrase in phrases]
+    sites, pages, contexts, name, noun, ends, opens, verb = np.array([phrase[2:] for phrase in phrases], float).T
+    first, last = (word_counts.of(np.array([word_code(parts[edge]) for parts in words], np.uint32)) for edge in (0, -1))
+    sources = np.minimum(pages if spread.counts_pages else sites, contexts)
+    pages = np.maximum(pages, 1)
+    cohesion = sources / np.sqrt(np.maximum(first, pages) * np.maximum(last, pages))
+    scores: Floats = cohesion * np.log1p(sources) * (1 + name / pages + noun / pages - verb / pages)
+    is_vague = [
+        is_filler(parts, may_be_holiday=count >= _HOLIDAY * spread.needed)
+        for parts, count in zip(words, sources, strict=True)
+    ]
+    return scores * (sources >= spread.needed) * ~np.array(is_vague)
+
+
+def fragments(pages_by_words: Mapping[str, int]) -> set[str]:
+    """The phrases that mostly occur inside a longer one: "osama bin", but not "new york"."""
+    found = set()
+    for whole, pages in pages_by_words.items():
+        if whole.count(" ") > 1:
+            words = whole.split()
+            parts = {
+                " ".join(words[start:end])
+                for start in range(len(words) - 1)
+                for end in range(start + 2, len(words) + 1)
+            }
+            found.update(part for part in parts - {whole} if pages >= _WHOLE_SHARE * pages_by_words.get(part, np.inf))
+    return found

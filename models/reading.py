@@ -1,0 +1,149 @@
+"""Everything that can be learned from one response alone: the work of the parse step."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from xxhash import xxh3_64_intdigest
+
+from models.compression import compress
+from models.errors import PageError
+from models.fetching import Response
+from models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
+from models.outcomes import Outcome, outcome_of_status
+from models.parsing.content import parse_response
+from models.parsing.document import Document, Kind
+from models.phrases.candidates import extract_candidates
+from models.phrases.matching import page_words
+from models.relevance.profile import Profile
+from models.relevance.topic import Topic
+from models.text.fingerprints import Fingerprint, fingerprint
+from models.text.keywords import page_keywords
+from models.text.language import detect_language
+from models.text.lexicon import lexicon
+from models.web.scope import Scope
+from models.web.sites import site_of_host, site_of_page
+from models.web.urls import host_of, path_of, resolve_location
+
+# A page whose anchors make up this share of its text is a list of other pages.
+_LISTING_SHARE = 0.5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReadingRules:
+    """What the parse step must know about the crawl."""
+
+    scope: Scope
+    topic: Topic | None
+    classic: bool
+    most_bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Page:
+    """A page, analysed and packed for storage."""
+
+    title: str
+    site: str
+    language: str
+    encoding: str
+    published: float | None
+    is_listing: bool
+    body_hash: int
+    fingerprint: Fingerprint
+    bands: list[int]
+    profile: bytes
+    text: bytes  # Compressed, as are the words.
+    words: bytes
+    candidates: bytes
+    title_terms: str  # Stems, for the full-text index.
+    text_terms: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """What came of one URL."""
+
+    url_id: int
+    outcome: Outcome
+    detail: str = ""
+    kind: Kind = Kind.PAGE
+    page: Page | None = None
+    links: Outlinks = NO_OUTLINKS
+    target: str | None = None  # Where a redirect leads, or the site that a seed feed speaks for.
+    etag: str | None = None
+    modified: str | None = None
+
+
+def read_response(identity: int, response: Response, rules: ReadingRules, *, expected: Kind, is_seed: bool) -> Reading:
+    """Read a response of any status. A bad page gives an outcome, never an exception."""
+    outcome = outcome_of_status(response.status)
+    if outcome is Outcome.REDIRECT:
+        target = resolve_location(response.header("location"), response.url)
+        return Reading(
+            url_id=identity, outcome=outcome if target else Outcome.BAD_REDIRECT, detail=target or "", target=target
+        )
+    if outcome is not Outcome.PAGE:
+        return Reading(url_id=identity, outcome=outcome, detail=f"HTTP {response.status}")
+    try:
+        document = parse_response(response, expected, rules.most_bytes)
+        return _read_document(identity, response, document, rules, is_seed=is_seed)
+    except PageError as error:
+        return Reading(url_id=identity, outcome=error.outcome, detail=error.detail)
+    except Exception as error:  # noqa: BLE001 - Parsers raise all sorts on broken files.
+        return Reading(url_id=identity, outcome=Outcome.UNREADABLE, detail=f"{type(error).__name__}: {error}"[:200])
+
+
+def analyse(document: Document, url: str, body: bytes) -> Page:
+    """Tokenise a page once, and derive its keywords, phrases, fingerprint and search terms."""
+    language = detect_language(document.text or document.title, document.language)
+    known = lexicon(language)
+    tokens = known.read(document.text)
+    words = page_words(tokens)
+    candidates = extract_candidates(tokens, words, known)
+    prints, bands = fingerprint(tokens["word"], document.subject)
+    anchors = sum(len(link.anchor) for link in document.links if not link.navigation)
+    return Page(
+        title=document.title,
+        site=site_of_page(url, document.feed),
+        language=language,
+        encoding=document.encoding,
+        published=document.published,
+        is_listing=(path_of(url) == "/" and "?" not in url)
+        or (not document.published and anchors > _LISTING_SHARE * len(document.text)),
+        body_hash=xxh3_64_intdigest(body) >> 1,
+        fingerprint=prints,
+        bands=bands,
+        profile=Profile.of(page_keywords(document, tokens, known), candidates.keys, language).pack(),
+        text=compress(document.text.encode("utf-8", "replace")),
+        words=compress(words.tobytes()),
+        candidates=candidates.pack(),
+        title_terms=known.stems(known.read(document.title)),
+        text_terms=known.stems(tokens),
+    )
+
+
+def _read_document(
+    identity: int, response: Response, document: Document, rules: ReadingRules, *, is_seed: bool
+) -> Reading:
+    page = analyse(document, response.url, response.body) if document.kind is Kind.PAGE else None
+    language = page.language if page else detect_language(" ".join(link.anchor for link in document.links[:50]))
+    home = document.home if is_seed else None
+    scope = rules.scope
+    if home and scope.sites is not None:  # A feed may be hosted away from the blog that it speaks for.
+        scope = replace(scope, sites=scope.sites | {site_of_host(host_of(home))})
+    outcome = {Kind.PAGE: Outcome.PAGE, Kind.FEED: Outcome.FEED, Kind.SITEMAP: Outcome.SITEMAP}[document.kind]
+    is_refused = page is not None and document.noindex
+    return Reading(
+        url_id=identity,
+        outcome=Outcome.NOINDEX if is_refused else outcome,
+        detail=f"{document.dropped_links:,} links were unusable or past the limit" if document.dropped_links else "",
+        kind=document.kind,
+        page=None if is_refused else page,
+        links=_link_reader(scope, rules.topic, classic=rules.classic).read(document.links, identity, language),
+        target=home,
+        etag=response.header("etag") or None,
+        modified=response.header("last-modified") or None,
+    )
+
+
+_link_reader = lru_cache(maxsize=2)(LinkReader)

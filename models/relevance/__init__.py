@@ -1,0 +1,1 @@
+"""How close a page is to the topic."""

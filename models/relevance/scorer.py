@@ -1,0 +1,219 @@
+"""A calibrated relevance for every page, from the topic and what the crawl has shown about it.
+
+    match     = the cosines with the topic + confidence x the cosines with its extension
+    odds      = match, set against the match of the crawl's best pages and the confidence in them
+    relevance = sigmoid of those odds, blended with the verdict on similar pages
+
+The constants were fitted on the tuning tasks: at a crawl's start, middle and end, and on crawls with
+nothing or everything on topic.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Floats, Integers, look_up, pack_arrays, sigmoid, unit, unpack_arrays
+from models.relevance.profile import Profiles
+from models.relevance.topic import Topic, anchored_odds, classic_relevance
+from models.relevance.topical import TopicalVectors
+from models.ridge import Ridge, predict
+
+# Weights in the match of the TF-IDF, prior and topical cosines: with the topic, and with its extension.
+_DIRECT, _EXTENDED = (4.0, 2.0, 4.0), (3.0, 2.5, 3.5)
+# The extension is the mean of this many best pages, less most of the mean of the clearly irrelevant ones.
+_FEEDBACK_PAGES, _BACKGROUND_SHARE = 40, 0.7
+# Confidence is one half with this much evidence, in certain pages.
+_HALF_CONFIDENCE = 2.0
+# Trained vectors tell a crawl's pages apart from each other, which means little until this share is off topic.
+_OFF_TOPIC_FOR_TRUST = 0.3
+_PER_MATCH, _PER_LEVEL, _PER_CONFIDENCE, _BASE = 0.6, -0.4, 7.0, -6.6
+_OWN_ODDS, _PER_SIMILAR, _BLEND_BASE, _SIMILAR_PENALTY = 0.4, 4.3, -2.1, 2.0
+# A person's verdict counts for this many of the model's own.
+_MARK_WEIGHT = 8.0
+# Terms past these add nothing to a cosine, and would only make the stored scorer large.
+_TERMS_KEPT = 4_000
+
+
+@dataclass(frozen=True, slots=True)
+class Direction:
+    """A vector in each of the spaces that pages live in."""
+
+    terms: Integers  # Sorted.
+    lexical: Floats
+    prior: Floats
+    topical: Floats
+
+    @classmethod
+    def of(cls, pages: Profiles, topical: Floats, weights: Floats) -> Self:
+        """The weighted sum of pages, with unit length in each space."""
+        lexical = unit(pages.term_sum(weights))
+        kept = np.sort(np.argsort(-np.abs(lexical))[:_TERMS_KEPT])
+        weights = weights.astype(np.float32)
+        return cls(pages.vocabulary[kept], lexical[kept], unit(weights @ pages.vectors), unit(weights @ topical))
+
+    def weights_of(self, terms: Integers) -> Floats:
+        """The lexical weight of each term."""
+        return look_up(self.terms, self.lexical, terms)
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """What a crawl has learned about its topic."""
+
+    extension: Direction
+    contrast: Direction  # Relevant pages less irrelevant ones; links are read against it.
+    confidence: float  # From 0 to 1: whether any page is on topic in the user's own words.
+    trust: float
+    level: float  # The match of the best pages.
+    member_ids: Integers  # The pages in the extension, sorted,
+    member_bias: Floats  # and what each gains by matching itself.
+    similar: Floats  # Regression from a page's vectors to the verdicts on the sample.
+
+    def pack(self) -> bytes:
+        """The feedback as an .npz file."""
+        fields = asdict(self)
+        nested = {
+            f"{name}.{part}": array for name in ("extension", "contrast") for part, array in fields.pop(name).items()
+        }
+        return pack_arrays(fields | nested)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        """The reverse of `pack`."""
+        arrays = unpack_arrays(packed)
+        directions = {
+            name: Direction(*(arrays.pop(f"{name}.{part}") for part in Direction.__slots__))
+            for name in ("extension", "contrast")
+        }
+        scalars = {name: float(arrays.pop(name)) for name in ("confidence", "trust", "level")}
+        return cls(**arrays, **directions, **scalars)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scorer:
+    """Scores pages against a topic. With no topic, every page is relevant."""
+
+    topic: Topic | None
+    classic: bool = False  # TF-IDF cosine alone, for the classic strategies.
+    language: str = "en"  # That of most pages.
+    vectors: TopicalVectors | None = None
+    feedback: Feedback | None = None
+
+    def fit(self, pages: Profiles, marks: Mapping[int, bool]) -> Self:
+        """Learn from a sample of the crawl, and from the marks and examples among it.
+
+        Only the user's words and marks admit a page to the extension, never the extension itself, so the
+        topic cannot drift.
+        """
+        scorer = replace(self, language=pages.main_language, feedback=None)
+        if self.topic is None or self.classic:
+            return scorer
+        verdicts = np.array([marks.get(page, np.nan) for page in pages.ids.tolist()], float)
+        is_marked = ~np.isnan(verdicts)
+        reading = _Reading(self.topic, pages, self.vectors, scorer.language)
+        anchored = np.where(
+            is_marked, verdicts, sigmoid(anchored_odds(reading.lexical, reading.prior) - reading.penalty)
+        )
+        background = (1 - anchored) ** 6
+        trust = min(1.0, float(background.mean()) / _OFF_TOPIC_FOR_TRUST)
+        background *= np.where(is_marked, _MARK_WEIGHT, 1)
+        direct = reading.direct(trust)
+        members = np.zeros(len(pages))
+        best = np.argsort(reading.penalty - direct)[:_FEEDBACK_PAGES]
+        members[best] = anchored[best] ** 2
+        members[verdicts == 1] = _MARK_WEIGHT / 2
+        evidence = float(members.sum()) + 1e-9
+        members /= evidence
+        weights = members - _BACKGROUND_SHARE * background / (background.sum() + 3)
+        extension = Direction.of(pages, reading.topical, weights)
+        inside = np.flatnonzero(members)
+        inside = inside[np.argsort(pages.ids[inside])]
+        feedback = Feedback(
+            extension=extension,
+            contrast=extension,
+            confidence=evidence / (evidence + _HALF_CONFIDENCE),
+            trust=trust,
+            level=0.0,
+            member_ids=pages.ids[inside],
+            member_bias=reading.self_match(members, weights, trust)[inside],
+            similar=np.zeros(0),
+        )
+        feedback = replace(feedback, level=float(reading.match(feedback) @ members))
+        targets = np.where(is_marked, verdicts, sigmoid(reading.odds(feedback)))
+        ridge = Ridge.empty(reading.dense.shape[1])
+        ridge = ridge.partial_fit(reading.dense, targets, weights=np.where(is_marked, _MARK_WEIGHT, 1))
+        feedback = replace(feedback, similar=ridge.solve(penalty=_SIMILAR_PENALTY))
+        relevance = np.where(is_marked, verdicts, reading.relevance(feedback))
+        sides = relevance / (relevance.sum() + 1) - (1 - relevance) / ((1 - relevance).sum() + 1)
+        return replace(scorer, feedback=replace(feedback, contrast=Direction.of(pages, reading.topical, sides)))
+
+    def predict(self, pages: Profiles, marks: Mapping[int, bool]) -> Floats:
+        """The relevance of each page, from 0 to 1. A mark overrules the model."""
+        if self.topic is None:
+            relevance = np.ones(len(pages))
+        elif self.classic:
+            relevance = classic_relevance(self.topic.cosines(pages)[0]) * np.exp(-self.topic.penalty(pages))
+        else:
+            relevance = _Reading(self.topic, pages, self.vectors, self.language).relevance(self.feedback)
+        return np.array([marks.get(page, own) for page, own in zip(pages.ids.tolist(), relevance, strict=True)], float)
+
+    def closeness(self, pages: Profiles) -> Floats:
+        """An uncalibrated similarity. It still has a slope far from the topic, where relevance is flat."""
+        if self.topic is None:
+            return np.zeros(len(pages))
+        lexical, prior = self.topic.cosines(pages)
+        return prior + lexical / 2
+
+
+class _Reading:
+    """One batch of pages, set against the topic in every space."""
+
+    def __init__(self, topic: Topic, pages: Profiles, vectors: TopicalVectors | None, language: str) -> None:
+        self.pages = pages
+        self.lexical, self.prior = topic.cosines(pages)
+        self.penalty = topic.penalty(pages)
+        texts = [topic.profile(language), *pages.profiles]
+        topical = vectors.transform(texts) if vectors else np.zeros((len(texts), 0), np.float32)
+        self.topical, self.topical_cosine = topical[1:], topical[1:] @ topical[0]
+        self.dense = np.hstack([pages.vectors, self.topical])
+
+    def direct(self, trust: float) -> Floats:
+        return _weigh(_DIRECT, self.lexical, self.prior, trust * self.topical_cosine)
+
+    def match(self, feedback: Feedback) -> Floats:
+        toward = feedback.extension
+        lexical = self.pages.dot(toward.weights_of(self.pages.vocabulary))
+        extended = _weigh(
+            _EXTENDED, lexical, self.pages.vectors @ toward.prior, feedback.trust * self.topical @ toward.topical
+        )
+        bias = look_up(feedback.member_ids, feedback.member_bias, self.pages.ids)
+        return self.direct(feedback.trust) + feedback.confidence * (extended - bias)
+
+    def self_match(self, members: Floats, weights: Floats, trust: float) -> Floats:
+        """How much of each page's match with the extension comes from being part of it."""
+        share = members / (1 - members + 1e-3)
+        lexical = (1 - self.pages.dot(self.pages.term_sum(members))) / (
+            np.linalg.norm(self.pages.term_sum(weights)) + 1e-9
+        )
+        prior, topical = (
+            (space.any(axis=1) - space @ (members @ space)) / (np.linalg.norm(weights @ space) + 1e-9)
+            for space in (self.pages.vectors, self.topical)
+        )
+        return share * _weigh(_EXTENDED, lexical, prior, trust * topical)
+
+    def odds(self, feedback: Feedback) -> Floats:
+        bar = _PER_LEVEL * feedback.level + _PER_CONFIDENCE * feedback.confidence + _BASE
+        return _PER_MATCH * self.match(feedback) + bar - self.penalty
+
+    def relevance(self, feedback: Feedback | None) -> Floats:
+        if feedback is None:
+            return sigmoid(anchored_odds(self.lexical, self.prior) - self.penalty)
+        similar = predict(self.dense, feedback.similar)
+        relevance = sigmoid(_OWN_ODDS * (self.odds(feedback) - self.penalty) + _PER_SIMILAR * similar + _BLEND_BASE)
+        return relevance * self.pages.vectors.any(axis=1)  # A page without words is about nothing.
+
+
+def _weigh(weights: tuple[float, float, float], lexical: Floats, prior: Floats, topical: Floats) -> Floats:
+    return weights[0] * lexical + weights[1] * prior + weights[2] * topical

@@ -1,0 +1,29 @@
+"""The check that a newly trained model must pass before it replaces the current one."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from models.relevance.profile import Profiles
+from models.relevance.topic import Topic
+from models.relevance.topical import TopicalVectors
+
+# The clear cases on topic are the best pages by TF-IDF; those off topic have none of its words.
+_CLEAR_PAGES, _CLEAR_COSINE_ROOT = 30, 0.2
+
+
+def separation(vectors: TopicalVectors, topic: Topic, pages: Profiles, marks: Mapping[int, bool]) -> float | None:
+    """The chance that the vectors rank a case on topic above one off topic (ROC AUC); None without both.
+
+    The cases are examples, marks and clear lexical cases. It is rounded, as a third decimal is noise.
+    """
+    lexical = topic.cosines(pages)[0]
+    clear = max(_CLEAR_COSINE_ROOT, float(np.sort(lexical)[-_CLEAR_PAGES:][0]))
+    guessed = np.where(lexical >= clear, 1, np.where(lexical == 0, 0, -1))
+    cases = np.array([marks.get(page, guess) for page, guess in zip(pages.ids.tolist(), guessed, strict=True)])
+    embedded = vectors.transform([topic.profile(pages.main_language), *pages.profiles])
+    cosines = embedded[1:] @ embedded[0]
+    on, off = cosines[cases == 1], cosines[cases == 0]
+    if not len(on) or not len(off):
+        return None
+    return round(float((1 + np.sign(on[:, None] - off).mean()) / 2), 2)

@@ -1,0 +1,55 @@
+"""TF-IDF keywords in which a term's weight depends on where it stands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats, Integers, look_up, unit
+from models.parsing.document import Document
+from models.text.lexicon import Lexicon, Tokens
+
+# What one occurrence counts for in the title, headings, meta tags and emphasis; in the body it is 1.
+_PLACE_WEIGHTS = np.array([8.0, 2.0, 2.0, 0.5])
+# A page says what it is about at its start, so the first words count up to this much more.
+_OPENING_BONUS = 5.0
+_OPENING_WORDS = 100
+# Ranking barely improves with more, and each costs six bytes a page.
+KEYWORDS_KEPT = 160
+
+
+@dataclass(frozen=True, slots=True)
+class Keywords:
+    """A text's heaviest terms, heaviest first. The weights have unit length."""
+
+    terms: Integers
+    weights: Floats
+    words: list[str]  # One written form of each term; stored pages keep only the first few.
+
+    def weights_of(self, terms: Integers) -> Floats:
+        """The weight of each of `terms`, or zero where it is no keyword."""
+        order = np.argsort(self.terms)
+        return look_up(self.terms[order], self.weights[order], terms)
+
+
+def page_keywords(document: Document, body: Tokens, lexicon: Lexicon) -> Keywords:
+    """Weigh the terms of a page: sqrt(occurrences, weighted by place) x IDF."""
+    marked, places = lexicon.read_all([document.subject, document.headings, document.summary, document.emphasis])
+    in_body = 1 + _OPENING_BONUS * _OPENING_WORDS / (_OPENING_WORDS + np.arange(len(body)))
+    tokens = np.frombuffer(marked.tobytes() + body.tobytes(), body.dtype)
+    return _weigh(tokens, np.concatenate([_PLACE_WEIGHTS[places], in_body]), lexicon)
+
+
+def text_keywords(text: str, lexicon: Lexicon) -> Keywords:
+    """Weigh the terms of a text that has no structure, such as a topic."""
+    tokens = lexicon.read(text)
+    return _weigh(tokens, np.ones(len(tokens)), lexicon)
+
+
+def _weigh(tokens: Tokens, counts: Floats, lexicon: Lexicon) -> Keywords:
+    meaningful = np.flatnonzero(tokens["idf"])
+    terms, first, inverse = np.unique(tokens["term"][meaningful], return_index=True, return_inverse=True)
+    first = meaningful[first]
+    weights = np.bincount(inverse, counts[meaningful]) ** 0.5 * tokens["idf"][first]
+    best = np.argsort(-weights, kind="stable")[:KEYWORDS_KEPT]
+    words = list(map(lexicon.words.__getitem__, tokens["entry"][first[best]].tolist()))
+    return Keywords(terms[best], unit(weights[best].astype(np.float32)), words)

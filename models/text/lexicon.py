@@ -1,0 +1,100 @@
+"""Turn text into an array of tokens, fast enough for the page loop.
+
+Each distinct chunk of text is analysed once and kept as packed records, so reading a page is one
+split, one join and no Python loop over its words.
+"""
+
+import struct
+import threading
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.hashing import hash31
+from models.text.general import general_language
+from models.text.tokens import Token, fold, split_chunk, split_chunks
+
+Tokens: TypeAlias = NDArray[np.void]
+TOKEN = np.dtype(
+    [
+        ("word", "<u4"),  # Hash of the folded word; zero for a break.
+        ("term", "<u4"),  # Hash of its stem.
+        ("entry", "<u4"),  # Its place in the lexicon's lists.
+        ("idf", "<f4"),  # Zero for breaks, stop words and numbers.
+        ("capital", "?"),
+        ("stop", "?"),
+    ]
+)
+_PACK = struct.Struct("<IIIf??").pack
+# About 60 MB of cache, which holds the chunks that make up nearly all running text.
+_CHUNKS_KEPT = 250_000
+_TEXT_END = "\0"
+_TEXT_END_ENTRY = 1
+
+
+class Lexicon(dict[str, bytes]):
+    """The chunks seen so far in one language. A token's `entry` is valid in this lexicon only."""
+
+    def __init__(self, language: str) -> None:
+        self._general = general_language(language)
+        self.written = ["", ""]  # With its glue in front.
+        self.words = ["", ""]
+        self.terms = ["", ""]
+        self._packed = {Token("", ""): _PACK(0, 0, 0, 0, False, False)}
+        self[_TEXT_END] = _PACK(0, 0, _TEXT_END_ENTRY, 0, False, False)
+
+    def read(self, text: str) -> Tokens:
+        """The tokens of a text."""
+        return np.frombuffer(b"".join(map(self.__getitem__, split_chunks(text))), TOKEN)
+
+    def read_all(self, texts: Sequence[str]) -> tuple[Tokens, NDArray[np.int64]]:
+        """The tokens of many texts in one array, and the index of the text that each came from."""
+        tokens = self.read(f" {_TEXT_END} ".join([text.replace(_TEXT_END, " ") for text in texts]))
+        return tokens, np.cumsum(tokens["entry"] == _TEXT_END_ENTRY)
+
+    def spell(self, entries: Sequence[int]) -> str:
+        """A run of tokens as it was written."""
+        return "".join(map(self.written.__getitem__, entries)).lstrip(" -")
+
+    def stems(self, tokens: Tokens) -> str:
+        """The tokens' stems, with spaces between."""
+        return " ".join(map(self.terms.__getitem__, tokens["entry"][tokens["word"] != 0].tolist()))
+
+    def __missing__(self, chunk: str) -> bytes:
+        packed = b"".join([self._packed.get(token) or self._add(token) for token in split_chunk(chunk)])
+        if len(chunk) < 32:  # Longer ones, such as Chinese sentences, do not come again.
+            self[chunk] = packed
+        return packed
+
+    def _add(self, token: Token) -> bytes:
+        word = fold(token.word)
+        term = self._general.stem(word)
+        stop = word in self._general.stop_words
+        has_meaning = not stop and not word[0].isdigit() and (len(word) > 1 or not word.isascii())
+        idf = self._general.idf(term) if has_meaning else 0.0
+        packed = _PACK(hash31(word), hash31(term), len(self.words), idf, token.word[0].isupper(), stop)
+        self._packed[token] = packed
+        self.written.append(token.glue + token.word)
+        self.words.append(word)
+        self.terms.append(term)
+        return packed
+
+
+class _Lexicons(threading.local):
+    def __init__(self) -> None:
+        self.by_language: dict[str, Lexicon] = {}
+
+
+_lexicons = _Lexicons()
+
+
+def lexicon(language: str) -> Lexicon:
+    """This thread's lexicon for a language. All start afresh once they have grown too large."""
+    kept = _lexicons.by_language
+    if sum(len(known) + len(known.words) for known in kept.values()) > 2 * _CHUNKS_KEPT:
+        kept.clear()
+    if language not in kept:
+        kept[language] = Lexicon(language)
+    return kept[language]

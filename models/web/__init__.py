@@ -1,0 +1,1 @@
+"""The rules of the web: URLs, addresses, robots.txt, scope and seeds."""
