@@ -1,0 +1,164 @@
+"""Open a crawl's database, on SQLite or PostgreSQL, and hand out transactions and locks."""
+
+import fcntl
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, inspect, make_url, select, text
+
+from models.errors import BusyError, StorageError
+from models.hashing import hash63
+from models.settings import Settings
+from storage.schema import REVISION
+
+SQLITE_FILE = "crawl.db"
+# Writers take turns, and the longest turn, a batch of the nightly run, takes a few seconds.
+_BUSY_SECONDS = 300
+_LOCK_POLL_SECONDS = 0.01
+
+
+class Database:
+    """One crawl's tables. On PostgreSQL they are in a schema of their own, so crawls can share a server."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self._folder = folder
+        self._schema = f"thresher_{settings.id}"
+        self._writer = threading.Lock()  # SQLite makes a waiting writer sleep; this wakes it at once.
+        self.is_sqlite = settings.database_url is None
+        if settings.database_url is None:
+            self._place = str(folder / SQLITE_FILE)
+            self._engine = _sqlite_engine(folder / SQLITE_FILE)
+        else:
+            url = make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
+            self._place = f"{url.database} at {url.host}"
+            self._engine = _postgres_engine(url, self._schema)
+
+    def migrate(self) -> None:
+        """Create the tables, or bring them up to this release's format."""
+        with self.reading() as connection:
+            if _revision(connection) == REVISION:
+                return
+        from storage.migrations import upgrade  # Alembic is slow to import, and seldom needed.
+
+        with self.writing() as connection:
+            if not self.is_sqlite:
+                connection.execute(text(f"CREATE SCHEMA IF NOT EXISTS {self._schema}"))
+            upgrade(connection)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A connection that sees one state of the database, and never waits for a writer."""
+        with self._explaining_faults(), self._engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction. A crawl has one writer at a time, so writers neither deadlock nor fail midway."""
+        with self._writer, self._explaining_faults(), self._engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.execute(select(func.pg_advisory_xact_lock(hash63(self._schema))))
+            yield connection
+
+    @contextmanager
+    def lock(self, name: str, *, seconds: float | None = None) -> Iterator[None]:
+        """Hold a lock across threads and processes, and on PostgreSQL across machines. It ends with its process.
+
+        Raises BusyError if it is not free within `seconds`; by default it waits.
+        """
+        with (self._file_lock if self.is_sqlite else self._advisory_lock)(name) as try_lock:
+            deadline = math.inf if seconds is None else time.monotonic() + seconds
+            while not try_lock():
+                if time.monotonic() >= deadline:
+                    raise BusyError(name)
+                time.sleep(_LOCK_POLL_SECONDS)
+            yield
+
+    def is_locked(self, name: str) -> bool:
+        """Whether anyone holds a lock just now."""
+        with suppress(BusyError), self.lock(name, seconds=0):
+            return False
+        return True
+
+    def close(self) -> None:
+        """Close all connections, which leaves SQLite as one file that can be copied."""
+        self._engine.dispose()
+
+    @contextmanager
+    def _file_lock(self, name: str) -> Iterator[Callable[[], bool]]:
+        def try_lock() -> bool:
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return True
+            return False
+
+        with (self._folder / f".{name}.lock").open("a") as file:
+            yield try_lock
+
+    @contextmanager
+    def _advisory_lock(self, name: str) -> Iterator[Callable[[], bool]]:
+        attempt = select(func.pg_try_advisory_lock(hash63(f"{self._schema} {name}")))
+        with self._explaining_faults(), self._engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            try:
+                yield lambda: bool(connection.scalar(attempt))
+            finally:
+                with suppress(exc.DBAPIError):  # A lost connection has let go already.
+                    connection.execute(select(func.pg_advisory_unlock_all()))
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except exc.DatabaseError as error:
+            if type(error) not in {exc.OperationalError, exc.DatabaseError}:
+                raise
+            cause = " ".join(str(error.orig).split())
+            raise StorageError(f"The database ({self._place}) failed: {cause}") from error
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+        pool_use_lifo=True,  # The connection last used has the warm cache.
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # Pages are a few kB each, and would leave much of a 4 kB block empty. A lost commit is redone from the WARC files.
+        for pragma in (
+            "page_size=16384",
+            "journal_mode=WAL",
+            "synchronous=NORMAL",
+            "cache_size=-48000",
+            "wal_autocheckpoint=4000",
+        ):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres_engine(url: URL, schema: str) -> Engine:
+    return create_engine(
+        url,
+        connect_args={"options": f"-c search_path={schema} -c jit=off", "connect_timeout": 10},
+        paramstyle="format",
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )

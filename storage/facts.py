@@ -1,0 +1,50 @@
+"""Single stored values: counters, watermarks and small models."""
+
+import json
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, delete, select
+
+from storage.bulk import upsert_rows
+from storage.schema import facts
+
+
+class Fact(StrEnum):
+    """The names of the values."""
+
+    LAST_PAGE = "last page"  # The highest page number ever given.
+    DEFINITION = "definition"  # The settings that the stored scores and the frontier reflect.
+    SCORER = "scorer"  # A `ScorerVersion`.
+    FEEDBACK = "feedback"
+    LEARNER = "learner"
+    SWEEP = "sweep"  # How far the slow rescoring of the whole frontier has come.
+    TRAINED_ON = "trained on"
+    PROMOTED_TO = "promoted to"  # The last page whose candidates were counted.
+    COUNTED_AT = "counted at"  # The size of the crawl when all phrases were last scored.
+    WORD_COUNTS = "word counts"
+
+
+def read_bytes(connection: Connection, name: Fact) -> bytes | None:
+    """A value as it is stored, or None."""
+    value: bytes | None = connection.scalar(select(facts.c.value).where(facts.c.name == name))
+    return value
+
+
+def write_bytes(connection: Connection, name: Fact, value: bytes | None) -> None:
+    """Store a value, or remove it."""
+    if value is None:
+        connection.execute(delete(facts).where(facts.c.name == name))
+    else:
+        upsert_rows(connection, facts, name=[name], value=[value])
+
+
+def read(connection: Connection, name: Fact, default: Any) -> Any:
+    """A value stored as JSON."""
+    stored = read_bytes(connection, name)
+    return default if stored is None else json.loads(stored)
+
+
+def write(connection: Connection, name: Fact, value: Any) -> None:
+    """Store a value as JSON."""
+    write_bytes(connection, name, json.dumps(value).encode())

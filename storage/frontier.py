@@ -1,0 +1,213 @@
+"""The frontier: which URLs wait, at what priority, and what became of the others."""
+
+import math
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, literal_column, select, update
+
+from models import limits
+from models.links.frontier import KnownUrl
+from models.outcomes import Outcome, State
+from models.web.urls import host_of
+from models.web.urls import url_id as identity_of
+from storage import facts, hosts
+from storage.bulk import among, insert_rows, update_rows
+from storage.schema import urls
+
+_KNOWN = select(*(urls.c[name] for name in KnownUrl._fields))
+# Hosts further down are rescored by the sweep.
+_HEAD_HOSTS = 64
+# A URL let back into the frontier starts in its middle, and the next rounds rank it.
+_UNRANKED = 0.3
+
+
+def is_in(state: State) -> ColumnElement[bool]:
+    """A test of a URL's state, spelt out so that the databases use their partial indexes."""
+    return urls.c.state == literal_column(f"'{state}'")
+
+
+IS_OPEN = is_in(State.WAITING) | is_in(State.PRUNED)
+_BEST_OF_HOST = (
+    select(urls.c.id, urls.c.priority)
+    .where(is_in(State.WAITING), urls.c.host == bindparam("host"))
+    .order_by(urls.c.priority.desc())
+    .limit(bindparam("most"))
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settled:
+    """What a round decided about a URL that it fetched."""
+
+    id: int
+    state: State
+    outcome: Outcome
+    detail: str
+    kind: int
+    priority: float
+    attempts: int = 0
+    due_at: float | None = None
+    revisit_every: float | None = None
+    etag: str | None = None
+    modified: str | None = None
+
+
+def known(connection: Connection, ids: Iterable[int]) -> list[KnownUrl]:
+    """The rows of those ids that the crawl has met."""
+    return list(map(KnownUrl._make, connection.execute(_KNOWN.where(among(connection, urls.c.id, ids))).all()))
+
+
+def in_order(connection: Connection, *, after: int, most: int) -> list[KnownUrl]:
+    """The next rows in the order of their ids."""
+    query = _KNOWN.where(urls.c.id > after).order_by(urls.c.id).limit(most)
+    return list(map(KnownUrl._make, connection.execute(query)))
+
+
+def of_domain(connection: Connection, domain: str) -> list[tuple[int, str]]:
+    """The ids and URLs on a domain and its subdomains."""
+    is_under = (urls.c.host == domain) | urls.c.host.endswith(f".{domain}", autoescape=True)
+    return list(connection.execute(select(urls.c.id, urls.c.url).where(is_under)).tuples())
+
+
+def best_of_host(connection: Connection, host: str, most: int) -> list[tuple[int, float]]:
+    """The ids and priorities of a host's best waiting URLs."""
+    return list(connection.execute(_BEST_OF_HOST, {"host": host, "most": most}).all())  # type: ignore[arg-type]
+
+
+def head(connection: Connection, size: int) -> Iterator[int]:
+    """About `size` ids from the top of the frontier, with more from the hosts that lead."""
+    names = hosts.leading(connection, _HEAD_HOSTS)
+    total = sum(1 / rank for rank in range(1, len(names) + 1))
+    for rank, name in enumerate(names, 1):
+        yield from (url_id for url_id, _ in best_of_host(connection, name, math.ceil(size / total / rank)))
+
+
+def sweep(connection: Connection, size: int) -> tuple[list[int], int]:
+    """The next ids of a slow walk around all URLs, and the point that the walk has then reached."""
+    after = facts.read(connection, facts.Fact.SWEEP, -1)
+    ids = list(connection.scalars(select(urls.c.id).where(urls.c.id > after).order_by(urls.c.id).limit(size)))
+    return ids, ids[-1] if len(ids) == size else -1
+
+
+def add(connection: Connection, rows: Sequence[KnownUrl]) -> None:
+    """Add URLs, leaving those that are known as they are."""
+    if rows:
+        names = [host_of(row.url) for row in rows]
+        insert_rows(connection, urls, host=names, **dict(zip(KnownUrl._fields, zip(*rows, strict=True), strict=True)))
+        hosts.add(connection, {name for name, row in zip(names, rows, strict=True) if row.state != State.SKIPPED})
+
+
+def rerank(connection: Connection, rows: Sequence[KnownUrl]) -> None:
+    """Store new evidence and priorities. A URL that a round has selected meanwhile is left to it."""
+    if rows:
+        columns = dict(zip(KnownUrl._fields, zip(*rows, strict=True), strict=True))
+        update_rows(
+            connection,
+            urls,
+            IS_OPEN,
+            **{name: columns[name] for name in ("id", "evidence", "state", "priority", "shares")},
+        )
+        hosts.refresh(connection, {host_of(row.url) for row in rows})
+
+
+def move(
+    connection: Connection, ids: Iterable[int], state: State, *conditions: ColumnElement[bool], **values: object
+) -> None:
+    """Put URLs into a state."""
+    statement = update(urls).where(among(connection, urls.c.id, ids), *conditions).values(state=state, **values)
+    hosts.add(connection, set(connection.scalars(statement.returning(urls.c.host))))
+
+
+def give_back(connection: Connection, ids: Iterable[int], *, postponed: bool = False) -> None:
+    """Return selected URLs that were not requested. Postponed ones make way for others on their host."""
+    ids = list(ids)
+    move(connection, ids, State.DONE, is_in(State.SELECTED), urls.c.due_at.is_not(None))
+    lowered = {"attempts": urls.c.attempts + 1, "priority": urls.c.priority / 2} if postponed else {}
+    move(connection, ids, State.WAITING, is_in(State.SELECTED), **lowered)
+
+
+def settle(connection: Connection, settled: Sequence[Settled]) -> None:
+    """Record what became of fetched URLs."""
+    update_rows(connection, urls, **{name: [getattr(url, name) for url in settled] for name in Settled.__slots__})
+    move(connection, [url.id for url in settled if url.state is State.WAITING], State.WAITING)
+
+
+def set_evidence(connection: Connection, ids: Sequence[int], evidence: Sequence[bytes]) -> None:
+    """Overwrite the evidence of URLs in any state."""
+    update_rows(connection, urls, id=ids, evidence=evidence)
+
+
+def set_redirects(connection: Connection, url_id: int, url: str, redirects: int) -> None:
+    """Record that a URL is reached by a chain of redirects, and the form in which to request it."""
+    connection.execute(update(urls).where(urls.c.id == url_id).values(url=url, redirects=redirects))
+
+
+def keep_revisiting(connection: Connection, ids: Iterable[int], *, every: float, now: float) -> None:
+    """Make sure that fetched URLs are revisited, such as pages that have turned out to be hubs."""
+    is_rare = func.coalesce(urls.c.revisit_every, 1e12) > 10 * every
+    chosen = among(connection, urls.c.id, ids), is_in(State.DONE), is_rare, urls.c.outcome == Outcome.PAGE
+    connection.execute(update(urls).where(*chosen).values(revisit_every=every, due_at=now + every))
+
+
+def promote_to_seeds(connection: Connection, ids: Collection[int], priority: float) -> None:
+    """Make seeds of URLs that the crawl may have met already."""
+    connection.execute(update(urls).where(among(connection, urls.c.id, ids)).values(is_seed=True))
+    move(connection, ids, State.WAITING, IS_OPEN | is_in(State.SKIPPED), priority=priority, outcome=None)
+
+
+def retry_seeds(connection: Connection, priority: float) -> None:
+    """Queue the seeds that failed, and drop what is on record against their hosts, as their cause may be mended."""
+    failed = select(urls.c.id, urls.c.host).where(urls.c.is_seed, urls.c.state.in_([State.DONE, State.WAITING]))
+    rows = connection.execute(
+        failed.where(func.coalesce(urls.c.outcome, "").not_in([Outcome.REDIRECT, Outcome.FEED, Outcome.SITEMAP]))
+    ).all()
+    move(connection, [row.id for row in rows], State.WAITING, priority=priority, attempts=0, due_at=None)
+    hosts.pardon(connection, {row.host for row in rows})
+
+
+def retry_private(connection: Connection) -> None:
+    """Queue the URLs that were refused for their address, now that other addresses are allowed."""
+    refused = select(urls.c.id).where(urls.c.state == State.SKIPPED, urls.c.outcome == Outcome.PRIVATE_ADDRESS)
+    move(connection, connection.scalars(refused).all(), State.WAITING, outcome=None)
+
+
+def redirect_targets(connection: Connection, url_id: int) -> Iterator[int]:
+    """The URLs along the redirects that start at one."""
+    for _ in range(limits.REDIRECTS):
+        target = connection.scalar(select(urls.c.detail).where(urls.c.id == url_id, urls.c.outcome == Outcome.REDIRECT))
+        if not target:
+            return
+        yield (url_id := identity_of(target))
+
+
+def regate(connection: Connection, rows: Sequence[KnownUrl], refusals: Mapping[int, Outcome | None]) -> None:
+    """Skip the URLs that are now refused, and queue those that no longer are. Revisits follow suit."""
+    for refusal in set(refusals.values()) - {None}:
+        ids = [row.id for row in rows if refusals[row.id] is refusal]
+        move(connection, ids, State.SKIPPED, IS_OPEN, outcome=refusal, due_at=None)
+        connection.execute(
+            update(urls).where(among(connection, urls.c.id, ids), urls.c.due_at.is_not(None)).values(due_at=None)
+        )
+    allowed = [row for row in rows if not refusals[row.id]]
+    back = [row.id for row in allowed if row.state == State.SKIPPED and row.outcome == Outcome.OUT_OF_SCOPE]
+    move(connection, back, State.WAITING, outcome=None, priority=_UNRANKED)
+    paused = (
+        among(connection, urls.c.id, [row.id for row in allowed]),
+        is_in(State.DONE),
+        urls.c.due_at.is_(None),
+        urls.c.revisit_every.is_not(None),
+    )
+    connection.execute(update(urls).where(*paused).values(due_at=time.time() + urls.c.revisit_every))
+
+
+def due(connection: Connection, now: float, most: int) -> list[tuple[int, str]]:
+    """The ids and hosts of the URLs whose revisit is longest overdue."""
+    query = select(urls.c.id, urls.c.host).where(urls.c.due_at <= now, urls.c.state == State.DONE)
+    return [(url_id, host) for url_id, host in connection.execute(query.order_by(urls.c.due_at).limit(most))]
+
+
+def has_pruned(connection: Connection) -> bool:
+    """Whether any link was abandoned."""
+    return connection.scalar(select(urls.c.id).where(is_in(State.PRUNED)).limit(1)) is not None

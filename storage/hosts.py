@@ -1,0 +1,128 @@
+"""Hosts, their robots.txt files, and the sites that a crawl keeps to or has forgotten."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import fields
+from enum import StrEnum
+
+from sqlalchemy import Connection, bindparam, delete, func, literal_column, select, update
+
+from models.fetching import RobotsFile
+from models.links.selection import ReadyHost
+from models.outcomes import Outcome
+from models.web.politeness import Host
+from models.web.sites import site_of_host
+from storage.bulk import among, execute_many, insert_rows, update_rows, upsert_rows
+from storage.schema import hosts, robots, sites, urls
+
+_HOST_FIELDS = [field.name for field in fields(Host)]
+_HOSTS = select(hosts.c.site, hosts.c.best, *(hosts.c[name] for name in _HOST_FIELDS))
+
+
+class Standing(StrEnum):
+    """Why a site is on record."""
+
+    SEED = "seed"  # A seed redirected there, or is the feed of it.
+    FORGOTTEN = "forgotten"
+
+
+def add(connection: Connection, names: Collection[str]) -> None:
+    """Make sure that hosts are on record, with the priority of their best URL."""
+    ordered = sorted(names)
+    insert_rows(connection, hosts, name=ordered, site=[site_of_host(name) for name in ordered])
+    refresh(connection, ordered)
+
+
+def refresh(connection: Connection, names: Collection[str]) -> None:
+    """Look up each host's best waiting URL again."""
+    if names:
+        waiting = select(urls.c.priority).where(
+            urls.c.host == hosts.c.name, urls.c.state == literal_column("'waiting'")
+        )
+        best = waiting.order_by(urls.c.priority.desc()).limit(1).scalar_subquery()
+        connection.execute(update(hosts).where(among(connection, hosts.c.name, names)).values(best=best))
+
+
+def leading(connection: Connection, most: int) -> list[str]:
+    """The hosts with the best waiting URLs."""
+    return list(
+        connection.scalars(
+            select(hosts.c.name).where(hosts.c.best.is_not(None)).order_by(hosts.c.best.desc()).limit(most)
+        )
+    )
+
+
+def ready(
+    connection: Connection, *, by: float, most: int, site_cap: int | None, longest_pause: float = 1e12
+) -> list[ReadyHost]:
+    """The hosts that have URLs waiting and may be asked by a given time, best first."""
+    query = _HOSTS.where(hosts.c.best.is_not(None), hosts.c.next_at <= by, hosts.c.pause <= longest_pause)
+    if site_cap is not None:
+        same = hosts.alias()
+        query = query.where(
+            select(func.sum(same.c.requests)).where(same.c.site == hosts.c.site).scalar_subquery() < site_cap
+        )
+    rows = connection.execute(query.order_by(hosts.c.best.desc()).limit(most))
+    return [ReadyHost(Host(**dict(zip(_HOST_FIELDS, rest, strict=True))), site, best) for site, best, *rest in rows]
+
+
+def named(connection: Connection, names: Iterable[str]) -> dict[str, Host]:
+    """Hosts by name."""
+    rows = connection.execute(_HOSTS.where(among(connection, hosts.c.name, names)))
+    return {rest[0]: Host(**dict(zip(_HOST_FIELDS, rest, strict=True))) for _, _, *rest in rows}
+
+
+def requests_by_site(connection: Connection, names: Iterable[str]) -> dict[str, int]:
+    """How many of each site's URLs have been fetched."""
+    query = select(hosts.c.site, func.sum(hosts.c.requests)).where(among(connection, hosts.c.site, names))
+    return {site: int(count) for site, count in connection.execute(query.group_by(hosts.c.site))}
+
+
+def count_requests(connection: Connection, counts: Mapping[str, int]) -> None:
+    """Add to the numbers of URLs fetched from hosts."""
+    statement = (
+        update(hosts).where(hosts.c.name == bindparam("host")).values(requests=hosts.c.requests + bindparam("more"))
+    )
+    execute_many(connection, statement, {"host": list(counts), "more": list(counts.values())})
+
+
+def save(connection: Connection, changed: Collection[Host]) -> None:
+    """Store when hosts may next be asked."""
+    update_rows(connection, hosts, **{name: [getattr(host, name) for host in changed] for name in _HOST_FIELDS})
+
+
+def pardon(connection: Connection, names: Collection[str]) -> None:
+    """End the back-off of hosts that could not be reached. One that asked for a pause keeps it."""
+    unreached = (
+        among(connection, hosts.c.name, names),
+        hosts.c.trouble.not_in(["", Outcome.THROTTLED]),
+        hosts.c.trouble.not_like("% answered %"),
+    )
+    connection.execute(update(hosts).where(*unreached).values(pause=0, next_at=0))
+
+
+def robots_files(connection: Connection, origins: Iterable[str]) -> list[RobotsFile]:
+    """The stored robots.txt of each origin that has one."""
+    return [
+        RobotsFile(*row)
+        for row in connection.execute(select(robots).where(among(connection, robots.c.origin, origins)))
+    ]
+
+
+def save_robots(connection: Connection, files: Sequence[RobotsFile]) -> None:
+    """Store robots.txt files."""
+    upsert_rows(connection, robots, **{name: [getattr(file, name) for file in files] for name in RobotsFile.__slots__})
+
+
+def sites_with(connection: Connection, standing: Standing) -> list[str]:
+    """The sites on record for one reason."""
+    return list(connection.scalars(select(sites.c.name).where(sites.c.standing == standing).order_by(sites.c.name)))
+
+
+def record_sites(connection: Connection, names: Sequence[str], standing: Standing) -> None:
+    """Put sites on record."""
+    insert_rows(connection, sites, name=names, standing=[standing] * len(names))
+
+
+def clear_sites(connection: Connection, standing: Standing) -> None:
+    """Take all the sites with one standing off the record."""
+    connection.execute(delete(sites).where(sites.c.standing == standing))

@@ -1,0 +1,87 @@
+"""An S3-compatible store. Every upload is read back and checked by our own hash."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import boto3
+from boto3.exceptions import Boto3Error
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from urllib3.exceptions import HTTPError
+
+from models.errors import StoreError
+
+_CONFIG = Config(
+    connect_timeout=10,
+    read_timeout=30,
+    retries={"mode": "standard", "max_attempts": 2},
+    # Other stores reject or, worse, keep the checksum trailers that boto3 sends by default.
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+)
+_KEYS = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+_ADVICE = {
+    "403": _KEYS,
+    "404": "The bucket does not exist; create it first.",
+    "InvalidAccessKeyId": _KEYS,
+    "SignatureDoesNotMatch": _KEYS,
+}
+
+
+class S3Folder:
+    """The objects under one prefix, given as s3://BUCKET/PREFIX."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
+        self._prefix = f"{prefix}/" if prefix else ""
+        with self._explaining_faults():
+            self._client = boto3.Session().client("s3", config=_CONFIG)
+
+    def check(self) -> None:
+        """Fail unless the bucket can be reached. Some stores accept a put to one that does not exist."""
+        with self._explaining_faults():
+            self._client.head_bucket(Bucket=self._bucket)
+
+    def upload(self, path: Path, name: str) -> None:
+        """Store a file, and fail unless the store gives the same bytes back."""
+        with self._explaining_faults(), path.open("rb") as file:
+            expected = hashlib.file_digest(file, "sha256").digest()
+            file.seek(0)
+            self._client.put_object(Bucket=self._bucket, Key=self._prefix + name, Body=file)
+            stored = hashlib.sha256()
+            for chunk in self._client.get_object(Bucket=self._bucket, Key=self._prefix + name)["Body"].iter_chunks(
+                1 << 20
+            ):
+                stored.update(chunk)
+        if stored.digest() != expected:
+            raise StoreError(f"{self.url}/{name} differs from what was uploaded. The local copy is kept.")
+
+    def download(self, name: str, path: Path) -> None:
+        """Copy an object to a file."""
+        with self._explaining_faults():
+            self._client.download_file(self._bucket, self._prefix + name, str(path))
+
+    def read(self, name: str, start: int, length: int) -> bytes:
+        """Part of an object, with one range request."""
+        with self._explaining_faults():
+            part = self._client.get_object(
+                Bucket=self._bucket, Key=self._prefix + name, Range=f"bytes={start}-{start + length - 1}"
+            )
+            return bytes(part["Body"].read())
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except ClientError as error:
+            advice = _ADVICE.get(error.response.get("Error", {}).get("Code", ""), "")
+            raise StoreError(f"The S3 store refused {self.url}: {error}. {advice}".strip()) from error
+        except (BotoCoreError, Boto3Error, HTTPError) as error:
+            raise StoreError(f"The S3 store for {self.url} failed: {error}") from error
+
+
+s3_folder = cache(S3Folder)

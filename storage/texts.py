@@ -1,0 +1,45 @@
+"""Read the stored text and words of pages."""
+
+from collections.abc import Iterable, Iterator
+
+from sqlalchemy import Connection, select
+
+from models.compression import decompress
+from storage.bulk import among
+from storage.schema import pages, texts
+
+_JOINED = pages.join(texts, texts.c.page == pages.c.number)
+
+
+def sample(connection: Connection, *, best: int, others: int) -> list[tuple[bytes, str]]:
+    """The compressed text and language of the best pages and a fixed random choice, `others` in all."""
+    shown = select(pages.c.url_id).where(pages.c.hidden.is_(None))
+    ids = dict.fromkeys(connection.scalars(shown.order_by(pages.c.relevance.desc(), pages.c.url_id).limit(best)))
+    ids |= dict.fromkeys(connection.scalars(shown.order_by(pages.c.url_id).limit(others)))  # Ids are hashes.
+    query = (
+        select(texts.c.text, pages.c.language)
+        .select_from(_JOINED)
+        .where(among(connection, pages.c.url_id, list(ids)[:others]))
+    )
+    return [(text, language) for text, language in connection.execute(query.order_by(pages.c.url_id))]
+
+
+def words_after(connection: Connection, after: int, most: int) -> list[tuple[int, bytes]]:
+    """The numbers and word arrays of the next pages."""
+    query = select(texts.c.page, texts.c.words).where(texts.c.page > after).order_by(texts.c.page).limit(most)
+    return [(number, decompress(words)) for number, words in connection.execute(query)]
+
+
+def words_of(connection: Connection, numbers: Iterable[int]) -> list[tuple[int, bytes]]:
+    """The same for given pages."""
+    query = select(texts.c.page, texts.c.words).where(among(connection, texts.c.page, numbers))
+    return [(number, decompress(words)) for number, words in connection.execute(query)]
+
+
+def every_text(connection: Connection, after: int, most: int) -> Iterator[tuple[int, str, str, str]]:
+    """The number, language, title and text of the next pages."""
+    query = select(pages.c.number, pages.c.language, pages.c.title, texts.c.text).select_from(_JOINED)
+    for number, language, title, text in connection.execute(
+        query.where(pages.c.number > after).order_by(pages.c.number).limit(most)
+    ):
+        yield number, language, title, decompress(text).decode()

@@ -1,0 +1,90 @@
+"""Whole pages, for export and search."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from models.compression import decompress
+from models.relevance.stored_words import names_in
+from models.relevance.threshold import RELEVANT
+from storage.bulk import among
+from storage.schema import features, pages, texts
+from storage.views.overview import IS_SHOWN
+
+_KEYWORDS = 10
+_BATCH = 200
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExportedPage:
+    """One record of an export."""
+
+    url: str
+    title: str
+    text: str
+    relevance: float
+    relevant: bool
+    keywords: list[str]
+    language: str
+    published: datetime | None
+    fetched_at: datetime
+    changed_at: datetime
+    site: str
+    model: int
+
+
+def export(connection: Connection, *, everything: bool, since: float | None) -> Iterator[ExportedPage]:
+    """Pages, best first. Only their numbers are ever all in memory."""
+    conditions: list[ColumnElement[bool]] = [IS_SHOWN]
+    conditions += [] if everything else [pages.c.relevance >= RELEVANT]
+    conditions += [] if since is None else [pages.c.changed_at >= since]
+    order = pages.c.relevance.desc(), func.coalesce(pages.c.published, 0).desc(), pages.c.number
+    numbers = connection.scalars(select(pages.c.number).where(*conditions).order_by(*order)).all()
+    for start in range(0, len(numbers), _BATCH):
+        yield from numbered(connection, numbers[start : start + _BATCH])
+
+
+def numbered(connection: Connection, numbers: Sequence[int]) -> list[ExportedPage]:
+    """Pages in the order given."""
+    joined = pages.join(texts, texts.c.page == pages.c.number).join(features, features.c.page == pages.c.number)
+    query = (
+        select(pages, texts.c.text, features.c.profile)
+        .select_from(joined)
+        .where(among(connection, pages.c.number, numbers))
+    )
+    rows = {row.number: row for row in connection.execute(query)}
+    return [
+        ExportedPage(
+            url=row.url,
+            title=row.title,
+            text=decompress(row.text).decode(),
+            relevance=int(row.relevance * 10_000) / 10_000,  # Rounded down, so that it agrees with `relevant`.
+            relevant=row.relevance >= RELEVANT,
+            keywords=names_in(row.profile)[1 : 1 + _KEYWORDS],
+            language=row.language,
+            published=row.published and _moment(row.published),
+            fetched_at=_moment(row.fetched_at),
+            changed_at=_moment(row.changed_at),
+            site=row.site,
+            model=row.model,
+        )
+        for row in (rows[number] for number in numbers)
+    ]
+
+
+def languages(connection: Connection) -> list[str]:
+    """The languages of the stored pages."""
+    return list(connection.scalars(select(pages.c.language).distinct()))
+
+
+def keywords_of_best(connection: Connection, most: int) -> list[list[str]]:
+    """The keywords of the most relevant pages."""
+    query = select(features.c.profile).join_from(pages, features, features.c.page == pages.c.number)
+    best = query.where(IS_SHOWN, pages.c.relevance >= RELEVANT).order_by(pages.c.relevance.desc()).limit(most)
+    return [names_in(packed)[1:] for packed in connection.scalars(best)]
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)

@@ -1,0 +1,198 @@
+"""How a crawl is doing."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, case, func, literal_column, select
+
+from models.outcomes import Outcome, State
+from models.relevance.threshold import RELEVANT
+from storage.schema import fetches, hosts, pages, rounds, runs, urls, yields
+
+IS_SHOWN = pages.c.hidden.is_(None)
+_IS_RELEVANT = pages.c.relevance >= RELEVANT
+_RELEVANT_PAGES = func.coalesce(func.sum(case((_IS_RELEVANT, 1), else_=0)), 0)
+_INFORMATION = func.coalesce(func.sum(case((_IS_RELEVANT, pages.c.relevance), else_=0.0)), 0.0)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    """A crawl in a few numbers."""
+
+    requests: int
+    pages: int
+    relevant: int
+    information: float  # The mean relevance of the relevant pages.
+    sites: int
+    waiting: int
+    rounds: int
+    failed_rounds: list[tuple[int, str]]
+    last_started: float | None
+    stop_reason: str | None  # None while the last run has not ended.
+
+    @property
+    def harvest(self) -> float:
+        """Relevant pages for each request."""
+        return self.relevant / max(self.requests, 1)
+
+
+class CurvePoint(NamedTuple):
+    """The totals after one round."""
+
+    round: int
+    requests: int
+    relevant: int
+    information: float
+
+
+class PageLine(NamedTuple):
+    """A page in a list."""
+
+    url: str
+    title: str
+    score: float
+
+
+class GroupLine(NamedTuple):
+    """A site or a URL cluster."""
+
+    name: str
+    pages: int
+    relevance: float
+
+
+class Problem(NamedTuple):
+    """The URLs that ended one way other than as a page."""
+
+    outcome: Outcome
+    urls: int
+    example: str
+
+
+def status(connection: Connection) -> Status:
+    """Count the crawl."""
+    totals = select(func.count(), _RELEVANT_PAGES, _INFORMATION, func.count(pages.c.site.distinct())).where(IS_SHOWN)
+    shown, relevant, information, sites = connection.execute(totals).one()
+    last = connection.execute(
+        select(runs.c.started_at, runs.c.stop_reason).order_by(runs.c.number.desc()).limit(1)
+    ).first()
+    failed = select(rounds.c.number, rounds.c.error).where(rounds.c.state == "failed").order_by(rounds.c.number)
+    return Status(
+        requests=int(connection.execute(select(func.coalesce(func.sum(hosts.c.requests), 0))).scalar_one()),
+        pages=shown,
+        relevant=relevant,
+        information=information / max(relevant, 1),
+        sites=sites,
+        waiting=connection.execute(
+            select(func.count()).where(urls.c.state == literal_column(f"'{State.WAITING}'"))
+        ).scalar_one(),
+        rounds=connection.execute(select(func.count()).select_from(rounds)).scalar_one(),
+        failed_rounds=list(connection.execute(failed).tuples()),
+        last_started=last.started_at if last else None,
+        stop_reason=last.stop_reason if last else None,
+    )
+
+
+def curve(connection: Connection) -> list[CurvePoint]:
+    """The running totals, round by round, by today's scores."""
+    by_round = select(pages.c.round, _RELEVANT_PAGES, _INFORMATION).where(IS_SHOWN).group_by(pages.c.round)
+    found = {number: (relevant, information) for number, relevant, information in connection.execute(by_round)}
+    made = (
+        select(fetches.c.round, func.count())
+        .where(fetches.c.was_requested)
+        .group_by(fetches.c.round)
+        .order_by(fetches.c.round)
+    )
+    points, requests, relevant, information = [], 0, 0, 0.0
+    for number, count in connection.execute(made):
+        more, total = found.get(number, (0, 0.0))
+        requests, relevant, information = requests + count, relevant + more, information + total
+        points.append(CurvePoint(number, requests, relevant, information / max(relevant, 1)))
+    return points
+
+
+def best_pages(connection: Connection, most: int) -> list[PageLine]:
+    """The most relevant pages."""
+    return _page_lines(connection, pages.c.relevance, _IS_RELEVANT, most)
+
+
+def hubs(connection: Connection, most: int) -> list[PageLine]:
+    """The pages that lead to the most relevant ones."""
+    return _page_lines(connection, pages.c.hub, pages.c.hub > literal_column("0.1"), most)
+
+
+def seed_suggestions(connection: Connection, most: int) -> list[PageLine]:
+    """Good hubs that are not seeds yet."""
+    is_seed = select(urls.c.is_seed).where(urls.c.id == pages.c.url_id).scalar_subquery()
+    return _page_lines(
+        connection, pages.c.hub, (pages.c.hub > literal_column("0.1")) & (pages.c.hub > 0.25) & ~is_seed, most
+    )
+
+
+def sites(connection: Connection, most: int) -> list[GroupLine]:
+    """The sites that gave the most."""
+    query = select(pages.c.site, func.count(), func.avg(pages.c.relevance)).where(IS_SHOWN).group_by(pages.c.site)
+    return [
+        GroupLine(*row) for row in connection.execute(query.order_by(_RELEVANT_PAGES.desc(), pages.c.site).limit(most))
+    ]
+
+
+def clusters(connection: Connection, most: int) -> list[GroupLine]:
+    """The folders that gave the most."""
+    query = (
+        select(yields.c.name, yields.c.count, yields.c.total)
+        .where(yields.c.name.is_not(None))
+        .order_by(yields.c.total.desc())
+    )
+    return [
+        GroupLine(name, round(count), total / count) for name, count, total in connection.execute(query.limit(most))
+    ]
+
+
+def problems(connection: Connection) -> list[Problem]:
+    """What was skipped or failed, most common first."""
+    fine = (Outcome.PAGE, Outcome.FEED, Outcome.SITEMAP, Outcome.UNCHANGED, Outcome.REDIRECT)
+    query = (
+        select(urls.c.outcome, func.count(), func.min(urls.c.url))
+        .where(urls.c.outcome.not_in(fine))
+        .group_by(urls.c.outcome)
+    )
+    return [
+        Problem(Outcome(outcome), count, url)
+        for outcome, count, url in connection.execute(query.order_by(func.count().desc()))
+    ]
+
+
+def failed_seeds(connection: Connection) -> list[tuple[str, str]]:
+    """Each seed with why it gave nothing, if none gave anything."""
+    query = select(urls.c.url, urls.c.outcome, urls.c.detail, hosts.c.trouble).outerjoin_from(
+        urls, hosts, hosts.c.name == urls.c.host
+    )
+    rows = connection.execute(query.where(urls.c.is_seed).order_by(urls.c.url)).all()
+    worked = (
+        Outcome.PAGE,
+        Outcome.FEED,
+        Outcome.SITEMAP,
+        Outcome.UNCHANGED,
+        Outcome.NOINDEX,
+        Outcome.OTHER_LANGUAGE,
+        Outcome.FORGOTTEN,
+    )
+    if any(row.outcome in worked or not (row.outcome or row.trouble) for row in rows):
+        return []
+    return [
+        (
+            url,
+            f"{outcome}{f' ({detail})' if detail else ''}. {Outcome(outcome).advice}"
+            if outcome
+            else f"it could not be reached: {trouble}",
+        )
+        for url, outcome, detail, trouble in rows
+    ]
+
+
+def _page_lines(
+    connection: Connection, score: ColumnElement[float], condition: ColumnElement[bool], most: int
+) -> list[PageLine]:
+    query = select(pages.c.url, pages.c.title, score).where(IS_SHOWN, condition).order_by(score.desc()).limit(most)
+    return [PageLine(*row) for row in connection.execute(query)]

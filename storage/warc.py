@@ -1,0 +1,183 @@
+"""Write and read WARC 1.1 files, one gzip member for each record.
+
+Records are written directly, because warcio's writer re-encodes header bytes and compresses at a level
+that costs more than parsing the page. The tests read them back with warcio.
+"""
+
+import base64
+import gzip
+import hashlib
+import os
+import secrets
+import uuid
+import zlib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from models.fetching import Response, WarcFile, WarcPlace
+
+SUFFIX = ".warc.gz"
+# Small enough to upload and verify in one piece of memory-bounded work, and to lose little time on a retry.
+_FILE_BYTES = 256 * 1024 * 1024
+_INFO = b"software: Thresher\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
+# These describe framing that is gone, or a length that is no longer true.
+_STALE_PREFIX = "X-Crawler-"
+
+
+class WarcWriter:
+    """Appends records to one file at a time. A record survives the death of the process once `append` returns."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._name, self._descriptor, self._size = "", -1, 0
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the file should be closed."""
+        return self._size >= _FILE_BYTES
+
+    def append(self, record: bytes) -> WarcPlace:
+        """Add a record from `response_record`."""
+        if not self._name:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            name = new_name()
+            self._descriptor = os.open(self.folder / name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+            self._name, self._size = name, 0
+        if not self._size:
+            fields = {"WARC-Filename": self._name, "Content-Type": "application/warc-fields"}
+            self._write(_record("warcinfo", datetime.now(UTC).timestamp(), fields, _INFO))
+        return WarcPlace(self._name, self._write(record), len(record))
+
+    def sync(self) -> None:
+        """Make all records survive a loss of power too."""
+        if self._name:
+            os.fsync(self._descriptor)
+
+    def close(self) -> list[WarcFile]:
+        """Finish the file, if there is one. The next record starts another."""
+        if not self._name:
+            return []
+        self.sync()
+        os.close(self._descriptor)
+        closed, self._name, self._size = WarcFile(self._name, self._size), "", 0
+        return [closed]
+
+    def _write(self, member: bytes) -> int:
+        start = self._size
+        try:
+            written = 0
+            while written < len(member):
+                written += os.write(self._descriptor, member[written:])
+        except OSError:  # A full disk must not leave half a record before the next.
+            os.ftruncate(self._descriptor, start)
+            os.lseek(self._descriptor, start, os.SEEK_SET)
+            raise
+        self._size += len(member)
+        return start
+
+
+def response_record(response: Response, fetched_at: float) -> bytes:
+    """A response as a gzip member, with its header bytes as they were received."""
+    is_reframed = response.truncated or bool(response.header("transfer-encoding"))
+    stale = {"transfer-encoding", "content-length"} if is_reframed else set()
+    lines = [f"{_STALE_PREFIX * (name.lower() in stale)}{name}: {value}" for name, value in response.headers]
+    lines += [f"Content-Length: {len(response.body)}"] * is_reframed
+    head = "\r\n".join([f"HTTP/1.1 {response.status} {response.reason}", *lines, "", ""]).encode("latin-1", "replace")
+    fields = {
+        "WARC-Target-URI": response.url.replace(" ", "%20"),
+        "Content-Type": "application/http; msgtype=response",
+        "WARC-Payload-Digest": _digest(response.body),
+    }
+    if response.address:
+        fields["WARC-IP-Address"] = response.address
+    if response.truncated:
+        fields["WARC-Truncated"] = "length"
+    return _record("response", fetched_at, fields, head + response.body)
+
+
+def record_fields(member: bytes) -> tuple[dict[str, str], bytes]:
+    """The WARC header and the block of a gzip member."""
+    head, _, rest = zlib.decompress(member, wbits=31).partition(b"\r\n\r\n")
+    return dict(_header_pairs(head.decode())), rest[:-4]
+
+
+def read_record(member: bytes) -> Response:
+    """The response that `response_record` stored."""
+    fields, block = record_fields(member)
+    head, _, body = block.partition(b"\r\n\r\n")
+    _, status, reason = head.partition(b"\r\n")[0].decode("latin-1").split(" ", 2)
+    return Response(
+        url=fields["WARC-Target-URI"],
+        status=int(status),
+        reason=reason,
+        headers=tuple(_header_pairs(head.decode("latin-1"))),
+        body=body,
+        truncated="WARC-Truncated" in fields,
+        address=fields.get("WARC-IP-Address", ""),
+    )
+
+
+def read_member(folder: Path, place: WarcPlace, archived_to: str | None) -> bytes:
+    """A stored record: from the local file, or with one range request once the file is archived."""
+    if archived_to:
+        from storage.s3 import s3_folder  # boto3 is slow to import, and most crawls never need it.
+
+        return s3_folder(archived_to).read(f"{folder.name}/{place.file}", place.offset, place.length)
+    with (folder / place.file).open("rb", buffering=0) as file:
+        file.seek(place.offset)
+        return file.read(place.length)
+
+
+def new_name() -> str:
+    """A file name that sorts by time, and that no other worker will choose."""
+    return f"{datetime.now(UTC):%Y%m%d%H%M%S}-{secrets.token_hex(4)}{SUFFIX}"
+
+
+def members(path: Path, known: dict[int, int] | None = None) -> Iterator[tuple[int, bytes]]:
+    """The offset and bytes of each whole gzip member, stopping at one that is cut or damaged.
+
+    Members in `known`, which maps offsets to lengths, are stepped over without being read.
+    """
+    with path.open("rb") as file:
+        offset = 0
+        while True:
+            while known and offset in known:
+                offset += known[offset]
+            file.seek(offset)
+            inflater, parts = zlib.decompressobj(wbits=31), []
+            while not inflater.eof:
+                parts.append(file.read(16_384))
+                try:
+                    inflater.decompress(parts[-1])
+                except zlib.error:
+                    return
+                if not parts[-1]:
+                    return
+            member = b"".join(parts)[: sum(map(len, parts)) - len(inflater.unused_data)]
+            yield offset, member
+            offset += len(member)
+
+
+def _header_pairs(head: str) -> Iterator[tuple[str, str]]:
+    for line in head.split("\r\n")[1:]:
+        name, _, value = line.partition(": ")
+        yield name, value
+
+
+def _record(kind: str, moment: float, fields: dict[str, str], block: bytes) -> bytes:
+    fields = {
+        "WARC-Type": kind,
+        "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
+        "WARC-Date": f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
+        **fields,
+        "WARC-Block-Digest": _digest(block),
+        "Content-Length": str(len(block)),
+    }
+    head = "".join(["WARC/1.1\r\n", *(f"{name}: {value}\r\n" for name, value in fields.items()), "\r\n"])
+    return gzip.compress(head.encode() + block + b"\r\n\r\n", compresslevel=2, mtime=0)
+
+
+def _digest(content: bytes) -> str:
+    # SHA-1 in base 32 is what the tools of web archives index by.
+    return "sha1:" + base64.b32encode(hashlib.sha1(content, usedforsecurity=False).digest()).decode()
