@@ -1,0 +1,1 @@
+"""Prefect flows: crawl, round, and the nightly retrain, phrases and archive."""

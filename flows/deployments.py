@@ -1,0 +1,56 @@
+"""The deployments that `thresher serve` runs for each crawl."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from prefect import Flow
+from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+from prefect.deployments.runner import RunnerDeployment
+from prefect.runner import Runner
+from prefect.schedules import Cron
+from prefect.types.entrypoint import EntrypointType
+from tzlocal import get_localzone_name
+
+from flows.crawl import crawl_flow
+from flows.naming import deployment_name
+from flows.nightly import archive_flow, nightly_flow, phrases_flow, retrain_flow
+from flows.round import round_flow
+from storage.crawl import Crawl
+
+_POLL_SECONDS = 3
+
+
+def deployments_of(crawl: Crawl) -> list[RunnerDeployment]:
+    """One for each flow. A scheduled crawl that would overlap the last is dropped; a nightly run never is."""
+    settings = crawl.settings
+
+    def deploy(
+        flow: Flow[..., Any], schedule: str = "off", overlap: ConcurrencyLimitStrategy | None = None
+    ) -> RunnerDeployment:
+        return RunnerDeployment.from_flow(
+            flow,
+            name=deployment_name(crawl),
+            parameters={"folder": str(crawl.folder)},
+            schedules=[]
+            if schedule == "off"
+            else [Cron(schedule, timezone=settings.timezone or get_localzone_name() or "UTC")],
+            concurrency_limit=overlap and ConcurrencyLimitConfig(limit=1, collision_strategy=overlap),
+            entrypoint_type=EntrypointType.MODULE_PATH,
+            paused=False,
+        )
+
+    return [
+        deploy(crawl_flow, settings.crawl_schedule, ConcurrencyLimitStrategy.CANCEL_NEW),
+        deploy(nightly_flow, settings.nightly_schedule, ConcurrencyLimitStrategy.ENQUEUE),
+        *map(deploy, (round_flow, retrain_flow, phrases_flow, archive_flow)),
+    ]
+
+
+def serve_deployments(deployments: list[RunnerDeployment], *, on_ready: Callable[[], None]) -> None:
+    """Run the deployments' flow runs as they fall due, each in a process of its own, until interrupted."""
+    runner = Runner(name="thresher", query_seconds=_POLL_SECONDS, pause_on_shutdown=True, limit=None)
+    for deployment in deployments:
+        runner.add_deployment(deployment)
+    on_ready()
+    asyncio.run(runner.start())

@@ -1,0 +1,118 @@
+"""Run rounds as flow runs in this process, in such a way that Retry in the Prefect UI works on them.
+
+The UI offers Retry only for runs of a deployment, and `run_deployment` costs ten seconds a round. So a
+round's run is created from a deployment and handed straight to the flow engine.
+"""
+
+import contextvars
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from typing import Any
+from uuid import UUID
+
+from prefect import get_client
+from prefect.client.schemas.objects import State
+from prefect.context import FlowRunContext, SyncClientContext
+from prefect.exceptions import ObjectNotFound
+from prefect.flow_engine import run_flow
+from prefect.states import Crashed, Pending
+from prefect.tasks import Task
+from prefect.utilities.asyncutils import run_coro_as_sync
+
+from flows.naming import deployment_name
+from flows.round import round_flow
+from models.errors import StorageError
+from storage.rounds import StoredRound
+from tasks.round.lifecycle import cause_of
+from tasks.session import Session
+
+# The name in deployments/prefect.yaml.
+_SHARED_DEPLOYMENT = "thresher"
+# One round fetches while one is parsed and one is ranked.
+_OVERLAPPING = 3
+_as_subflow: Task[..., None] = Task(name="round", fn=lambda: None)
+
+
+class Rounds:
+    """The rounds of one run."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._deployment = _round_deployment(session)
+        self._threads = ThreadPoolExecutor(_OVERLAPPING)
+        self._running: deque[Future[State[Any]]] = deque()
+        self.failures_in_a_row = 0
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def start(self, number: int, flags: dict[str, Any], *, overlap: bool) -> None:
+        """Start a round. Return when it has fetched if the next may overlap it, and otherwise when it has ended."""
+        fetched = self._session.fetched[number] = Event()
+        future = self._threads.submit(contextvars.copy_context().run, self.run, number, flags)
+        future.add_done_callback(lambda _: fetched.set())
+        self._running.append(future)
+        fetched.wait()
+        self.wait(leaving=_OVERLAPPING - 1 if overlap else 0)
+
+    def wait(self, *, leaving: int = 0) -> None:
+        """Wait for the oldest rounds. A fault of the disk or the database is raised, since no round can succeed."""
+        while self._running and (len(self._running) > leaving or self._running[0].done()):
+            state = self._running.popleft().result()
+            self.failures_in_a_row = 0 if state.is_completed() else self.failures_in_a_row + 1
+            if not state.is_completed() and isinstance(error := state.result(raise_on_failure=False), StorageError):
+                raise error
+
+    def run(self, number: int, flags: dict[str, Any]) -> State[Any]:
+        """Run one round to its end, as a subflow of the present flow run if there is one."""
+        parent = FlowRunContext.get()
+        link = run_coro_as_sync(_as_subflow.create_run(flow_run_context=parent, parameters={})) if parent else None
+        parameters = {"folder": str(self._session.crawl.folder), "number": number, "limits": flags}
+        with SyncClientContext.get_or_create() as context:
+            flow_run = context.client.create_flow_run_from_deployment(
+                self._deployment, parameters=parameters, state=Pending(), parent_task_run_id=link and link.id
+            )
+        state = run_flow(round_flow, flow_run=flow_run, return_type="state")
+        assert isinstance(state, State)  # noqa: S101 - For the type checker.
+        return state
+
+    def close(self) -> None:
+        """Wait for the rounds that are still running."""
+        self._threads.shutdown()
+
+
+def rerun_round(folder: Path, stored: StoredRound, flags: dict[str, Any]) -> str | None:
+    """Run a failed round again, and return the cause if it fails again. The UI shows it as a retry of the same run."""
+    flow_run = None
+    with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+        if stored.flow_run:
+            client.set_flow_run_state(UUID(stored.flow_run), Pending(), force=True)
+            flow_run = client.read_flow_run(UUID(stored.flow_run))
+    parameters = {"folder": str(folder), "number": stored.number, "limits": flags}
+    state = run_flow(round_flow, flow_run=flow_run, parameters=parameters, return_type="state")
+    assert isinstance(state, State)  # noqa: S101 - For the type checker.
+    return None if state.is_completed() else cause_of(state.result(raise_on_failure=False))
+
+
+def mark_crashed(flow_runs: list[str]) -> None:
+    """Close the flow runs of a process that was killed, which would otherwise be Running for ever."""
+    with get_client(sync_client=True) as client:
+        for flow_run in flow_runs:
+            with suppress(ObjectNotFound):
+                if (state := client.read_flow_run(UUID(flow_run)).state) and not state.is_final():
+                    client.set_flow_run_state(UUID(flow_run), Crashed(message="Its process was killed."), force=True)
+
+
+def _round_deployment(session: Session) -> UUID:
+    own = deployment_name(session.crawl)
+    with get_client(sync_client=True) as client:
+        for name in own, _SHARED_DEPLOYMENT:
+            with suppress(ObjectNotFound):
+                return client.read_deployment_by_name(f"{round_flow.name}/{name}").id
+        # `thresher serve` takes this deployment over, and can then retry rounds from before it started.
+        return client.create_deployment(
+            client.create_flow(round_flow), own, entrypoint="flows.round.round_flow", enforce_parameter_schema=False
+        )

@@ -1,0 +1,59 @@
+"""The nightly flows. Each can run beside a crawl, and each can be run again at no cost."""
+
+from prefect import flow, get_run_logger
+
+from flows.naming import run_name
+from models.errors import ThresherError
+from storage import phrases
+from storage.crawl import PHRASES_LOCK, RETRAIN_LOCK, open_crawl
+from tasks.artifacts import report_phrases
+from tasks.nightly.archive import archive
+from tasks.nightly.back_index import back_index, score_promoted
+from tasks.nightly.promote import clean, promote
+from tasks.nightly.retrain import rescore_pages, retrain
+
+
+@flow(name="phrases", flow_run_name=run_name("phrases"), persist_result=False)
+def phrases_flow(folder: str) -> str:
+    """Promote the candidates that have spread, back-index them, and clean out the old ones."""
+    with open_crawl(folder) as crawl, crawl.database.lock(PHRASES_LOCK):
+        with crawl.database.reading() as connection:
+            changed = phrases.changed(connection)
+        promoted = promote(crawl)
+        checked = back_index(crawl)
+        score_promoted(crawl, changed)
+        removed = clean(crawl)
+        report_phrases(crawl)
+    return _logged(f"Promoted {promoted:,} phrases, checked {checked:,} pages and removed {removed:,} old candidates.")
+
+
+@flow(name="retrain", flow_run_name=run_name("retrain"), persist_result=False)
+def retrain_flow(folder: str) -> str:
+    """Train the topical vectors again, swap them in if they are no worse, and rescore the pages."""
+    with open_crawl(folder) as crawl, crawl.database.lock(RETRAIN_LOCK):
+        return _logged(f"{retrain(crawl)} {rescore_pages(crawl)}")
+
+
+@flow(name="archive", flow_run_name=run_name("archive"), persist_result=False)
+def archive_flow(folder: str, to: str | None = None) -> str:
+    """Index the finished WARC files, and move them to S3 if there is a bucket."""
+    with open_crawl(folder, {"archive_to": to} if to else {}) as crawl:
+        return _logged(archive(crawl))
+
+
+@flow(name="nightly", flow_run_name=run_name("nightly"), persist_result=False)
+def nightly_flow(folder: str) -> str:
+    """Run all three. Phrases go first, so that tonight's vectors know them; one failing does not stop the others."""
+    lines, has_failed = [], False
+    for part in phrases_flow, retrain_flow, archive_flow:
+        state = part(folder, return_state=True)
+        has_failed |= not state.is_completed()
+        lines.append(f"{part.name}: {'' if state.is_completed() else 'failed: '}{state.result(raise_on_failure=False)}")
+    if has_failed:
+        raise ThresherError("\n".join(["A nightly step failed.", *lines]))
+    return "\n".join(lines)
+
+
+def _logged(summary: str) -> str:
+    get_run_logger().info(summary)
+    return summary

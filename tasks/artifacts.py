@@ -1,0 +1,105 @@
+"""What the Prefect UI shows. Text from pages goes only into table cells, which the UI shows literally."""
+
+import base64
+import re
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from prefect import get_run_logger
+from prefect.artifacts import (
+    create_markdown_artifact,
+    create_progress_artifact,
+    create_table_artifact,
+    update_progress_artifact,
+)
+
+from models.charts import harvest_chart, sparkline
+from models.outcomes import Outcome
+from storage import rounds
+from storage.crawl import Crawl
+from storage.views import overview, phrase_lists
+from tasks.session import Session
+
+_ROWS = 25
+_PROGRESS_SECONDS = 3
+
+
+class ProgressArtifact:
+    """The share of its budget that a run has used."""
+
+    def __init__(self, session: Session) -> None:
+        self._progress = session.progress
+        self._id = create_progress_artifact(
+            0, key=_key(session.crawl, "progress"), description="Requests made, of this run's budget."
+        )
+        self._updated_at = time.monotonic()
+
+    def update(self, *, is_final: bool = False) -> None:
+        """Show the progress, every few seconds at most."""
+        if is_final or time.monotonic() - self._updated_at > _PROGRESS_SECONDS:
+            self._updated_at, progress = time.monotonic(), self._progress
+            summary = f"{progress.finished:,} requests, {progress.pages:,} pages and {progress.relevant:,} relevant ones in this run."
+            update_progress_artifact(
+                self._id, 100 if is_final else 100 * progress.finished / max(progress.budget, 1), summary
+            )
+
+
+def report_round(crawl: Crawl, number: int) -> None:
+    """The round's table of outcomes."""
+    with crawl.database.reading() as connection:
+        counts = rounds.outcome_counts(connection, number)
+    get_run_logger().info(
+        "Round %d: %s.",
+        number,
+        ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) or "no request ended",
+    )
+    if counts:
+        rows = [
+            {"outcome": outcome, "urls": count, "meaning": Outcome(outcome).advice} for outcome, count in counts.items()
+        ]
+        create_table_artifact(rows, description=f"Outcomes of round {number}")
+
+
+def report_crawl(crawl: Crawl) -> None:
+    """The harvest curve, the best pages and the hubs."""
+    with crawl.database.reading() as connection:
+        curve, best, hubs = (
+            overview.curve(connection),
+            overview.best_pages(connection, _ROWS),
+            overview.hubs(connection, _ROWS),
+        )
+    if curve:
+        picture = base64.b64encode(harvest_chart(curve).encode()).decode()
+        summary = f"{curve[-1].relevant:,} relevant pages from {curve[-1].requests:,} requests."
+        create_markdown_artifact(
+            f"{summary}\n\n![Harvest](data:image/svg+xml;base64,{picture})", _key(crawl, "harvest"), "Harvest curve"
+        )
+    _table(
+        crawl,
+        "best-pages",
+        [{"relevance": round(page.score, 2), "title": page.title, "url": page.url} for page in best],
+    )
+    _table(crawl, "hubs", [{"hub": round(page.score, 2), "title": page.title, "url": page.url} for page in hubs])
+
+
+def report_phrases(crawl: Crawl) -> None:
+    """The best phrases, and those trending in the week of the newest post."""
+    with crawl.database.reading() as connection:
+        top, newest = phrase_lists.top(connection, _ROWS), phrase_lists.newest_date(connection)
+        trends = phrase_lists.trending(connection, newest + 1, _ROWS).trends if newest else []
+    _table(crawl, "top-phrases", [{"phrase": line.phrase, "sites": line.sites, "pages": line.pages} for line in top])
+    _table(
+        crawl,
+        "trending-phrases",
+        [{"phrase": trend.phrase, "sites": len(trend.sources), "weeks": sparkline(trend.weekly)} for trend in trends],
+    )
+
+
+def _table(crawl: Crawl, name: str, rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        create_table_artifact(list(rows), _key(crawl, name), name.replace("-", " ").capitalize())
+
+
+def _key(crawl: Crawl, name: str) -> str:
+    return f"{re.sub('[^a-z0-9]+', '-', crawl.name.lower())}-{name}-{crawl.settings.id}".strip("-")

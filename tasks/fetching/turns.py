@@ -1,0 +1,118 @@
+"""Take turns: one request at a time to each host, with its delay, and a cap for each IP address."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from models.errors import PageError
+from models.fetching import Response
+from models.outcomes import Outcome, outcome_of_status
+from models.web.politeness import HOSTS_PER_ADDRESS, Host, retry_after
+from models.web.urls import host_of
+from tasks.fetching.client import Client
+
+
+class OutOfTimeError(Exception):
+    """The host's turn would come after the batch has ended."""
+
+
+@dataclass(slots=True)
+class Box:
+    """The time within which a batch may start requests."""
+
+    ends_at: float
+    shards: int
+    is_closed: threading.Event = field(default_factory=threading.Event)
+
+
+class Turns:
+    """Every request of a fetcher passes through `get`, which is what makes it polite."""
+
+    def __init__(self, client: Client, delay: float) -> None:
+        self._client, self.delay = client, delay
+        self._lock = threading.Lock()
+        self._host_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._address_free_at: dict[str, float] = {}
+        self.hosts: dict[str, Host] = {}
+        self.in_flight_since: dict[str, float] = {}
+
+    def meet(self, host: Host) -> None:
+        """Take in what the database knows of a host, unless this fetcher knows better."""
+        if host.next_at >= self.hosts.get(host.name, host).next_at:
+            self.hosts[host.name] = host
+
+    def forget_rested(self, keep: set[str]) -> None:
+        """Drop the hosts and addresses whose delay has passed, so that memory follows the batch."""
+        now = time.time()
+        with self._lock:
+            for name in [name for name, host in self.hosts.items() if host.next_at < now and name not in keep]:
+                if not self._host_locks[name].locked():
+                    del self.hosts[name], self._host_locks[name]
+            self._address_free_at = {address: at for address, at in self._address_free_at.items() if at > now}
+
+    def set_crawl_delay(self, name: str, seconds: float) -> None:
+        """Apply a site's Crawl-delay, counting from the request just made."""
+        host = self.hosts[name]
+        if seconds != host.crawl_delay:
+            longer = max(seconds - host.interval(self.delay), 0)
+            self.hosts[name] = replace(host, crawl_delay=seconds, next_at=host.next_at + longer)
+
+    def back_off(self, name: str, trouble: str, *, pause: float) -> None:
+        """Leave alone a host that cannot be reached, given the pause that it had before this try."""
+        host = self.hosts[name]
+        backed_off = replace(host, pause=pause).backed_off(self.delay, trouble, whole_host=True)
+        self.hosts[name] = replace(backed_off, next_at=max(backed_off.next_at, host.next_at))
+
+    def get(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        box: Box,
+        *,
+        most_bytes: int,
+        is_wanted: Callable[[str], bool],
+        is_retry: bool = False,
+    ) -> Response:
+        """Wait for the host's turn, make the request, and set the time of its next turn."""
+        name, address = host_of(url), self._client.addresses(url)[0]
+        with self._lock:
+            turn = self._host_locks[name]
+        with turn:
+            host = replace(self.hosts.setdefault(name, Host(name=name)), address=address)
+            self._wait_until(host.next_at, box)
+            self._wait_until(self._reserve(address, box), box)
+            self.in_flight_since[name] = started = time.time()
+            try:
+                response = self._client.get(url, headers, most_bytes=most_bytes, is_wanted=is_wanted)
+            except PageError as error:
+                self.hosts[name] = self._after(host, error.outcome, started, is_retry=is_retry)
+                raise
+            finally:
+                del self.in_flight_since[name]
+            asked = retry_after(response.header("retry-after")) if response.status >= 400 else 0.0
+            self.hosts[name] = self._after(
+                host, outcome_of_status(response.status), started, is_retry=is_retry, asked=asked
+            )
+            return response
+
+    def _after(self, host: Host, outcome: Outcome, started: float, *, is_retry: bool, asked: float = 0.0) -> Host:
+        is_throttled = outcome is Outcome.THROTTLED
+        if is_throttled or asked or (outcome.is_passing and not is_retry):
+            return host.backed_off(self.delay, outcome, whole_host=is_throttled, at_least=asked)
+        # A page that fails again says nothing new about its host.
+        return host.answered(self.delay, time.time() - started)
+
+    def _reserve(self, address: str, box: Box) -> float:
+        with self._lock:
+            moment = max(time.time(), self._address_free_at.get(address, 0))
+            if moment <= box.ends_at:
+                self._address_free_at[address] = moment + box.shards * self.delay / HOSTS_PER_ADDRESS
+            return moment
+
+    @staticmethod
+    def _wait_until(moment: float, box: Box) -> None:
+        wait = moment - time.time()
+        if moment > box.ends_at or (box.is_closed.wait(wait) if wait > 0 else box.is_closed.is_set()):
+            raise OutOfTimeError

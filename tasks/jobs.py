@@ -1,0 +1,108 @@
+"""What runs inside the worker processes. Importing this never imports Prefect or the database."""
+
+import faulthandler
+import gc
+import logging
+import multiprocessing
+import os
+import resource
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing.synchronize import Event
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from models import limits
+from models.fetching import FetchOrder, FetchReport, WarcPlace
+from models.parsing.document import Kind
+from storage.warc import read_member, read_record
+
+if TYPE_CHECKING:
+    from models.reading import Reading, ReadingRules
+    from tasks.fetching.fetcher import Fetcher
+
+
+@dataclass(frozen=True, slots=True)
+class StoredResponse:
+    """A response to parse."""
+
+    url_id: int
+    place: WarcPlace
+    archived_to: str | None
+    expected: Kind
+    is_seed: bool
+
+
+@dataclass(slots=True)
+class _Worker:
+    stopping: Event | None = None
+    fetcher: "Fetcher | None" = None
+
+
+_worker = _Worker()
+
+
+def start_worker(stopping: Event) -> None:
+    """Set up a worker process, which must not outlive its parent however that one dies."""
+    _worker.stopping = stopping
+    logging.disable()  # Libraries warn about broken pages, which already have an outcome.
+    gc.set_threshold(50_000)  # Parsing makes many short-lived objects and few cycles.
+    with suppress(ValueError, OSError):  # A socket for each host; macOS allows 256 files unless asked.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 8_192 if hard < 0 else min(8_192, hard)), hard))
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def warm_up_fetcher() -> None:
+    """Import what fetching needs, while Prefect is still starting."""
+    import tasks.fetching.fetcher  # noqa: F401
+
+
+def warm_up_parser() -> None:
+    """Load what parsing needs, while Prefect is still starting."""
+    from models.parsing.document import Document
+    from models.reading import analyse
+
+    analyse(Document(text="warm"), "http://localhost/", b"")
+
+
+def fetch_batch(order: FetchOrder, warc_folder: Path, *, close_file: bool = False) -> FetchReport:
+    """Fetch with this process's fetcher."""
+    from tasks.fetching.fetcher import Fetcher
+
+    if _worker.fetcher is None or _worker.fetcher.settings != order.settings:
+        _worker.fetcher = Fetcher(order.settings, warc_folder)
+    return _worker.fetcher.fetch(
+        order, lambda: bool(_worker.stopping and _worker.stopping.is_set()), close_file=close_file
+    )
+
+
+def parse_batch(responses: Sequence[StoredResponse], rules: "ReadingRules", warc_folder: Path) -> list["Reading"]:
+    """Parse stored responses. A page that hangs a parser, even in C, ends this process."""
+    from models.reading import read_response
+
+    readings = []
+    for stored in responses:
+        response = read_record(read_member(warc_folder, stored.place, stored.archived_to))
+        faulthandler.dump_traceback_later(limits.PARSE_SECONDS, exit=True, file=_nowhere())
+        try:
+            readings.append(
+                read_response(stored.url_id, response, rules, expected=stored.expected, is_seed=stored.is_seed)
+            )
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+    return readings
+
+
+@cache
+def _nowhere() -> TextIO:
+    return Path(os.devnull).open("w")

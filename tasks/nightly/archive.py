@@ -1,0 +1,78 @@
+"""Index finished WARC files, and move them to S3."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from models.errors import BusyError, ThresherError
+from models.fetching import WarcFile
+from storage import cdxj, warc_files
+from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, Crawl
+from storage.folder import WARC_FOLDER, archive_url, write_atomically
+from storage.s3 import S3Folder
+from tasks.recovery import recover
+from tasks.step import step
+
+
+@step("archive")
+def archive(crawl: Crawl) -> str:
+    """Upload what is new. A local file is removed only after its copy has been read back and its hash matches."""
+    with crawl.database.lock(ARCHIVE_LOCK):
+        # A file that a killed run left open can be finished, unless a crawl is running.
+        with suppress(BusyError), crawl.database.lock(CRAWL_LOCK, seconds=0):
+            recover(crawl)
+        with crawl.database.reading() as connection:
+            files = warc_files.finished(connection)
+            unindexed = warc_files.finished(connection, unindexed_only=True)
+        folder = crawl.folder / WARC_FOLDER
+        if not crawl.settings.archive_to:
+            for file in unindexed:
+                if not file.archived_to:
+                    write_atomically(cdxj.path_for(folder / file.name), cdxj.index_of(_checked(folder, file)))
+                    _record(crawl, file)
+            return f"No bucket is set, so the WARC files and their indexes stay in {folder}."
+        store = S3Folder(archive_url(crawl.settings))
+        store.check()
+        pending = [file for file in files if not file.archived_to or file in unindexed]
+        for file in pending:
+            _archive_file(crawl, store, file)
+            _remove(folder / file.name)
+        for file in files:  # Those that an earlier run uploaded, and was killed before it could remove.
+            _remove(folder / file.name)
+    return (
+        f"Archived {len(pending):,} WARC files ({sum(file.size for file in pending) / 2**20:,.1f} MB) to {store.url}."
+    )
+
+
+def _archive_file(crawl: Crawl, store: S3Folder, file: WarcFile) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        if file.archived_to:  # A Dask worker put it there, without an index.
+            store, path = S3Folder(file.archived_to), Path(scratch, file.name)
+            store.download(f"{WARC_FOLDER}/{file.name}", path)
+        else:
+            path = _checked(crawl.folder / WARC_FOLDER, file)
+            store.upload(path, f"{WARC_FOLDER}/{file.name}")
+        index = cdxj.path_for(Path(scratch, file.name))
+        index.write_bytes(cdxj.index_of(path))
+        store.upload(index, f"{WARC_FOLDER}/{index.name}")
+    _record(crawl, replace(file, archived_to=store.url))
+
+
+def _checked(folder: Path, file: WarcFile) -> Path:
+    path = folder / file.name
+    if not path.exists() or path.stat().st_size != file.size:
+        raise ThresherError(
+            f"{path} is missing, or is not the {file.size:,} bytes that were written. Put it back to archive it."
+        )
+    return path
+
+
+def _record(crawl: Crawl, file: WarcFile) -> None:
+    with crawl.database.writing() as connection:
+        warc_files.record(connection, [file], is_indexed=True)
+
+
+def _remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    cdxj.path_for(path).unlink(missing_ok=True)

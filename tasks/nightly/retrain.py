@@ -1,0 +1,118 @@
+"""Train topical vectors, check them, and swap them in."""
+
+from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+
+import numpy as np
+
+from models.links.strategies import strategy_of
+from models.relevance.corpus import train_on_texts
+from models.relevance.profile import Profiles
+from models.relevance.separation import separation
+from models.relevance.topical import TopicalVectors
+from storage import facts, phrases, scores, texts
+from storage.crawl import Crawl
+from storage.folder import MODELS_FOLDER, archive_url, write_atomically
+from tasks.scoring import load_scorer, refit, rescore
+from tasks.session import Session
+from tasks.step import step
+
+# A night's training takes about a minute on these, whatever the size of the crawl.
+_PAGES, _BEST_PAGES, _EPOCHS = 5_000, 1_000, 8
+_RESCORED = 50_000
+# The first training must cost a crawl no more than a few seconds. It comes halfway through a short run.
+_FIRST_PAGES, _FIRST_EPOCHS, _FEWEST_FIRST_PAGES = 300, 6, 60
+_CHECKED_BEST, _CHECKED_OTHERS = 300, 2_000
+
+
+class FirstTraining:
+    """Trains a young crawl's first vectors on a worker, while the rounds go on."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._training: Future[TopicalVectors | None] | None = None
+        with session.crawl.database.reading() as connection:
+            self._is_needed = not scores.version(connection).model and _uses_vectors(session.crawl)
+        self._due_at = max(_FEWEST_FIRST_PAGES, min(_FIRST_PAGES, session.crawl.settings.max_pages // 2))
+
+    def advance(self) -> None:
+        """Start training once there is enough text, and swap the vectors in once they are ready."""
+        if self._training and self._training.done():
+            self.finish()
+        elif self._is_needed and not self._training and not self._session.is_stopping:
+            with self._session.crawl.database.reading() as connection:
+                if (pages := facts.read(connection, facts.Fact.LAST_PAGE, 0)) < self._due_at:
+                    return
+                sample = texts.sample(connection, best=_FIRST_PAGES // 3, others=_FIRST_PAGES)
+            self._due_at = 2 * pages
+            self._training = self._session.workers.compute(
+                train_on_texts, sample, np.zeros(0, np.int64), epochs=_FIRST_EPOCHS
+            )
+
+    def finish(self) -> None:
+        """Wait for a training that is under way."""
+        training, self._training = self._training, None
+        with suppress(BrokenProcessPool):  # A page killed the worker. The next try comes when the crawl has doubled.
+            if training and (vectors := training.result()):
+                adopt(self._session.crawl, vectors)
+                self._is_needed = False
+
+
+@step("retrain")
+def retrain(crawl: Crawl) -> str:
+    """Train word2vec and LDA on a bounded sample, with a fixed seed. Returns what happened."""
+    if not _uses_vectors(crawl):
+        return "Nothing to train: this crawl has no topic, or scores by TF-IDF alone."
+    with crawl.database.reading() as connection:
+        keys = phrases.keys(connection, listed_only=True)
+        corpus = [facts.read(connection, facts.Fact.LAST_PAGE, 0), len(keys)]
+        if corpus == facts.read(connection, facts.Fact.TRAINED_ON, None):
+            return "No new pages or phrases since the last training."
+        sample = texts.sample(connection, best=_BEST_PAGES, others=_PAGES)
+    vectors = train_on_texts(sample, keys, epochs=_EPOCHS)
+    outcome = adopt(crawl, vectors) if vectors else "Too little text to train on yet; scoring stays as it is."
+    with crawl.database.writing() as connection:
+        facts.write(connection, facts.Fact.TRAINED_ON, corpus)
+    return outcome
+
+
+@step("rescore")
+def rescore_pages(crawl: Crawl) -> str:
+    """Score the pages that an earlier model scored, best first."""
+    count = rescore(crawl, _RESCORED)
+    if count > _CHECKED_BEST:  # The best pages may now be others, and the topic is extended from the best.
+        refit(crawl)
+        count = rescore(crawl, _RESCORED)
+    return f"Rescored {count:,} pages."
+
+
+def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:
+    """Swap new vectors in, unless they tell examples, marks and clear cases apart less well than the current ones."""
+    with crawl.database.lock("models"):
+        with crawl.database.reading() as connection:
+            scorer, version = load_scorer(crawl, connection)
+            sample, marks = (
+                scores.sample(connection, best=_CHECKED_BEST, others=_CHECKED_OTHERS),
+                scores.verdicts(connection),
+            )
+        if scorer.topic and scorer.vectors:
+            pages = Profiles(list(sample), list(sample.values()))
+            new, current = (separation(model, scorer.topic, pages, marks) for model in (vectors, scorer.vectors))
+            if new is not None and current is not None and new < current:
+                return f"Kept model {version.model}: the new one separates the clear cases less well ({new:.2f} against {current:.2f})."
+        path = scores.model_path(crawl.folder, version.model + 1)
+        write_atomically(path, vectors.pack())
+        if crawl.settings.dask_scheduler:
+            from storage.s3 import s3_folder
+
+            s3_folder(archive_url(crawl.settings)).upload(path, f"{MODELS_FOLDER}/{path.name}")
+        refit(crawl, model=version.model + 1)
+        scores.model_path(crawl.folder, version.model - 1).unlink(
+            missing_ok=True
+        )  # A running round may still read the last one.
+    return f"Trained model {version.model + 1}, with {len(vectors.terms):,} terms."
+
+
+def _uses_vectors(crawl: Crawl) -> bool:
+    return not crawl.settings.watches_sites and not strategy_of(crawl.settings).classic

@@ -1,0 +1,102 @@
+"""Decide what a run does next: start a round, wait for a host, or stop, and why."""
+
+import time
+from dataclasses import dataclass
+
+from models.links.selection import round_seconds, round_size
+from models.links.strategies import strategy_of
+from models.web import revisits
+from storage import Connection, facts, frontier, hosts, rounds
+from storage.folder import disk_use
+from storage.rounds import RoundState
+from tasks.round.select import due_revisits
+from tasks.session import Session
+
+# A run waits this long for a host that asked it to, but not for one that has failed several times in a row.
+_PATIENCE, _LONGEST_PAUSE_AWAITED = 120.0, 15.0
+FAILURES_IN_A_ROW = 3
+INTERRUPTED = "it was interrupted"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """The next round."""
+
+    size: int
+    revisits: int
+
+
+class Pacer:
+    """Keeps one run within its limits."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._settings = session, session.crawl.settings
+        self._revisits_left = int(
+            self._settings.max_pages * (revisits.WATCH_SHARE if self._settings.watches_sites else revisits.TOPIC_SHARE)
+        )
+        if self._settings.max_time:
+            session.ends_at = time.time() + self._settings.max_time
+
+    def limit_reached(self) -> str | None:
+        """Why no more requests may be made, if that is so."""
+        session, settings = self._session, self._settings
+        if session.is_stopping:
+            return INTERRUPTED
+        if session.progress.requests >= settings.max_pages:
+            return f"it used its budget of {settings.max_pages:,} requests"
+        if time.time() >= session.ends_at:
+            return "its time was up"
+        if settings.max_disk_gb and disk_use(session.crawl.folder) >= settings.max_disk_gb * 2**30:
+            return f"its folder reached max_disk_gb ({settings.max_disk_gb:g} GB)"
+        return None
+
+    def plan(self) -> Plan | None:
+        """The next round, or None if there is nothing to fetch just now."""
+        session, settings = self._session, self._settings
+        with session.crawl.database.reading() as connection:
+            stored = facts.read(connection, facts.Fact.LAST_PAGE, 0)
+            size = round_size(
+                max(stored, session.progress.finished), settings.max_pages, adapts=strategy_of(settings).adapts
+            )
+            size = max(size, min(len(settings.seeds) + len(settings.listed_seeds), settings.concurrency) * (not stored))
+            size = min(size, settings.max_pages - session.progress.requests)
+            due = len(due_revisits(session, connection, min(self._revisits_left, (size + 1) // 2)))
+            by = time.time() + round_seconds(settings.delay) / 2
+            return Plan(size, due) if due or self._has_host(connection, min(by, session.ends_at)) else None
+
+    def spent(self, number: int) -> None:
+        """Count the revisits that a round took."""
+        with self._session.crawl.database.reading() as connection:
+            if stored := rounds.get_round(connection, number):
+                self._revisits_left -= stored.revisits
+
+    def idle_reason(self) -> str | None:
+        """Why a run with nothing to fetch should stop, or None if it should wait for a host."""
+        settings, now = self._settings, time.time()
+        with self._session.crawl.database.reading() as connection:
+            if self._has_host(connection, min(now + max(_PATIENCE, 2 * settings.delay), self._session.ends_at)):
+                return None
+            if resting := hosts.ready(connection, by=1e18, most=1_000, site_cap=settings.max_per_site):
+                first = min(resting, key=lambda ready: ready.host.next_at).host
+                if first.next_at > self._session.ends_at and not first.trouble:
+                    return "its time was up"
+                why = first.trouble or f"it asks for {first.crawl_delay:g} s between requests"
+                return f"the hosts that are left must wait; the first is {first.name}, for {max(first.next_at - now, 0):,.0f} s ({why})"
+            if hosts.leading(connection, 1):
+                return "every site with links left has reached --max-per-site"
+            if rounds.rounds_in(connection, RoundState.FAILED):
+                return "only the URLs of failed rounds are left"
+            return (
+                "only links deep in off-topic tunnels are left"
+                if frontier.has_pruned(connection)
+                else "no links are left to follow"
+            )
+
+    def _has_host(self, connection: Connection, by: float) -> bool:
+        busy, cap = self._session.busy_hosts, self._settings.max_per_site
+        # A host whose back-off has run out is tried, however long that back-off was.
+        rested = hosts.ready(connection, by=min(by, time.time()), most=len(busy) + 1, site_cap=cap)
+        if any(ready.host.name not in busy for ready in rested):
+            return True
+        soon = hosts.ready(connection, by=by, most=len(busy) + 1, site_cap=cap, longest_pause=_LONGEST_PAUSE_AWAITED)
+        return any(ready.host.name not in busy for ready in soon)

@@ -1,0 +1,71 @@
+"""Pick up after a run that was killed or failed. The WARC files are the journal of what was fetched."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from models.fetching import Fetch, WarcFile, WarcPlace
+from models.web.urls import host_of, url_id
+from storage import Connection, frontier, hosts, rounds, warc, warc_files
+from storage.crawl import Crawl
+from storage.folder import WARC_FOLDER
+from storage.rounds import RoundState
+
+
+def recover(crawl: Crawl) -> None:
+    """Record every stored response, and free the URLs that were in flight. The caller holds the crawl's lock."""
+    with crawl.database.reading() as connection:
+        sealed = {file.name for file in warc_files.finished(connection)}
+    for path in sorted((crawl.folder / WARC_FOLDER).glob(f"*{warc.SUFFIX}")):
+        if path.name not in sealed:
+            seal(crawl, path.name)
+    with crawl.database.writing() as connection:
+        stranded = rounds.unfetched(connection)
+        rest_hosts(crawl, connection, (request.url for request in stranded))
+        frontier.give_back(connection, [request.url_id for request in stranded])
+
+
+def seal(crawl: Crawl, name: str) -> None:
+    """Finish a WARC file that nothing writes to any more: record what the database lacks, and cut off a torn end."""
+    path = crawl.folder / WARC_FOLDER / name
+    with crawl.database.reading() as connection:
+        known = warc_files.places_in(connection, name)
+    found, end = [], max((offset + length for offset, length in known.items()), default=0)
+    for offset, member in warc.members(path, known):
+        fields, _ = warc.record_fields(member)
+        end = max(end, offset + len(member))
+        if url := fields.get("WARC-Target-URI"):
+            moment = datetime.fromisoformat(fields["WARC-Date"]).timestamp()
+            found.append(Fetch(url_id(url), url, moment, WarcPlace(name, offset, len(member))))
+    if not known and not found:
+        path.unlink()
+        return
+    os.truncate(path, min(end, path.stat().st_size))
+    with crawl.database.writing() as connection:
+        _give_to_owners(connection, found)
+        rest_hosts(crawl, connection, (fetch.url for fetch in found))
+        warc_files.record(connection, [WarcFile(name, end)])
+
+
+def rest_hosts(crawl: Crawl, connection: Connection, urls: Iterable[str]) -> None:
+    """Give a full delay to hosts that may have been asked a moment ago without the database hearing of it."""
+    now, delay = time.time(), crawl.settings.delay
+    known = hosts.named(connection, set(map(host_of, urls))).values()
+    hosts.save(connection, [replace(host, next_at=max(host.next_at, now + host.interval(delay))) for host in known])
+
+
+def _give_to_owners(connection: Connection, fetches: list[Fetch]) -> None:
+    owners = rounds.owners(connection, [fetch.url_id for fetch in fetches])
+    by_round = defaultdict(list)
+    for fetch in fetches:
+        if fetch.url_id in owners:
+            by_round[owners[fetch.url_id]].append(fetch)
+    for number, owned in by_round.items():
+        rounds.record_fetches(connection, number, owned)
+        if (stored := rounds.get_round(connection, number)) and stored.state == RoundState.DONE:
+            rounds.update_round(
+                connection, number, state=RoundState.RUNNING, flow_run=None
+            )  # It has a slow fetch to finish.

@@ -1,0 +1,88 @@
+"""Commit a round: its pages, links and frontier changes, in one transaction."""
+
+import time
+from collections.abc import Sequence
+
+from models.links.frontier import UrlBatch
+from models.links.hits import HUB
+from models.outcomes import Outcome
+from models.relevance.threshold import RELEVANT
+from models.web import revisits
+from storage import Connection, facts, frontier, pages, rounds, yields
+from storage.pages import NewPage
+from storage.rounds import RoundState
+from tasks.round.evaluate import Evaluation
+from tasks.round.prune import FrontierChanges
+from tasks.round.score import Judged, Scored
+from tasks.round.settle import settle
+from tasks.session import Session
+from tasks.step import step
+
+_STORED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.OTHER_LANGUAGE)
+
+
+@step("commit")
+def commit(session: Session, number: int, scored: Scored, evaluation: Evaluation, changes: FrontierChanges) -> None:
+    """Store everything that the round found, or nothing."""
+    judged = scored.pages
+    with session.crawl.database.writing() as connection:
+        if judged and len(rounds.owners(connection, [judged[0].reading.url_id])) == 0:
+            return  # An earlier try went through, and only its answer was lost.
+        if scored.fitted:
+            scored.fitted.save(connection)
+        pages.store(
+            connection, _new_pages(connection, number, judged), model=scored.version.model, fit=scored.version.fit
+        )
+        pages.remove(
+            connection, [one.reading.url_id for one in judged if one.reading.outcome is Outcome.NOINDEX and one.earlier]
+        )
+        pages.seen_again(
+            connection, [one.reading.url_id for one in judged if one.reading.outcome is Outcome.UNCHANGED], time.time()
+        )
+        save_links(connection, evaluation, changes)
+        readings = settle(session.crawl, connection, judged, evaluation)
+        ids = [reading.url_id for reading in readings]
+        rounds.record_outcomes(
+            connection, number, ids, [reading.outcome for reading in readings], [reading.detail for reading in readings]
+        )
+        rounds.update_round(connection, number, state=RoundState.DONE, error=None)
+    found = [one for one in judged if one.reading.outcome is Outcome.PAGE]
+    session.progress.pages += len(found)
+    session.progress.relevant += sum(one.relevance >= RELEVANT for one in found)
+    session.progress.round = number
+    session.on_progress(session.progress)
+
+
+def save_links(connection: Connection, evaluation: Evaluation, changes: FrontierChanges) -> None:
+    """Store what evaluating links has changed."""
+    frontier.add(connection, changes.new)
+    frontier.rerank(connection, changes.changed)
+    yields.add(connection, evaluation.yields, evaluation.folder_names)
+    pages.set_hubs(connection, list(evaluation.hubs), list(evaluation.hubs.values()))
+    pages.date_undated(connection, evaluation.feed_dates)
+    hubs = [url_id for url_id, hub in evaluation.hubs.items() if hub >= HUB]
+    frontier.keep_revisiting(connection, hubs, every=revisits.HUB_INTERVAL, now=time.time())
+    facts.write_bytes(connection, facts.Fact.LEARNER, evaluation.signals.learner.pack())
+    facts.write(connection, facts.Fact.SWEEP, evaluation.sweep)
+
+
+def _new_pages(connection: Connection, number: int, judged: Sequence[Judged]) -> list[NewPage]:
+    undated = [one.reading.url_id for one in judged if one.reading.page and not one.reading.page.published]
+    rows = UrlBatch(frontier.known(connection, undated))
+    from_feeds = dict(zip(rows.ids.tolist(), rows.evidence["published"].tolist(), strict=True))
+    return [
+        NewPage(
+            url_id=one.reading.url_id,
+            url=one.fetched.fetch.url,
+            page=page,
+            published=page.published or from_feeds[one.reading.url_id] or None,
+            round=one.earlier.round if one.earlier else number,
+            fetched_at=one.fetched.fetch.fetched_at,
+            relevance=one.relevance,
+            hidden=None if one.reading.outcome is Outcome.PAGE else one.reading.outcome,
+            duplicate_of=one.duplicate_of,
+            links=one.reading.links.chosen_ids,
+        )
+        for one in judged
+        if (page := one.reading.page) and one.reading.outcome in _STORED
+    ]

@@ -1,0 +1,61 @@
+"""Fetch a round's URLs, and record each response as soon as it is durable."""
+
+import time
+
+from models.fetching import FetchOrder, FetchReport, Lane
+from models.links.evidence import seed_evidence
+from models.links.frontier import KnownUrl
+from models.links.selection import round_seconds
+from models.parsing.document import Kind
+from models.web.urls import url_id
+from storage import Connection, frontier, hosts, rounds, warc_files
+from storage.crawl import Crawl
+from tasks.recovery import seal
+from tasks.rules import scope_of
+from tasks.session import Session
+from tasks.step import step
+
+# Until a round has ranked it.
+_SITEMAP_PRIORITY = 0.01
+# Time enough for all that a round selected. What is left after it goes back to the frontier.
+_RERUN_SECONDS = 120
+
+
+@step("fetch", retry=False)  # A second try could ask for the same pages again, past the budget.
+def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
+    """Fetch within the round's box of time. Slow requests carry over into a later round."""
+    settings = session.crawl.settings
+    if not lanes and not session.busy_hosts:
+        return
+    # Neither a rerun nor a run's last round has a later round to leave anything to.
+    is_rerun = number not in session.fetched
+    wait_for_all = is_rerun or session.is_draining
+    seconds = _RERUN_SECONDS if is_rerun else min(round_seconds(settings.delay), session.ends_at - time.time())
+    report = session.fetch(FetchOrder(settings=settings, lanes=lanes, seconds=seconds, wait_for_all=wait_for_all))
+    made = sum(fetch.was_requested for fetch in report.fetches)
+    session.busy_hosts = report.busy_hosts
+    session.hosts_seen |= set(report.hosts)
+    session.progress.requests -= len(report.returned) + len(report.postponed) + len(report.fetches) - made
+    session.progress.finished += made
+    session.progress.hosts = len(session.hosts_seen)
+    with session.crawl.database.writing() as connection:
+        _record(session.crawl, connection, number, report)
+    for file in report.closed_files:
+        if not file.archived_to:
+            seal(session.crawl, file.name)
+
+
+def _record(crawl: Crawl, connection: Connection, number: int, report: FetchReport) -> None:
+    rounds.record_fetches(connection, number, report.fetches)
+    frontier.give_back(connection, report.returned)
+    frontier.give_back(connection, report.postponed, postponed=True)
+    hosts.save(connection, report.hosts.values())
+    hosts.save_robots(connection, list({file.origin: file for file in report.robots}.values()))
+    warc_files.record(connection, [file for file in report.closed_files if file.archived_to])
+    if report.sitemaps:
+        scope, evidence = scope_of(crawl, connection), seed_evidence(depth=1)
+        sitemaps = [url for url in report.sitemaps if not scope.refusal(url)]
+        frontier.add(
+            connection,
+            [KnownUrl(url_id(url), url, "", evidence, Kind.SITEMAP, priority=_SITEMAP_PRIORITY) for url in sitemaps],
+        )

@@ -1,0 +1,49 @@
+"""Parse a round's stored responses, on every core."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from models.outcomes import Outcome
+from models.reading import Reading
+from storage import rounds
+from storage.rounds import Fetched
+from tasks.jobs import StoredResponse
+from tasks.rules import reading_rules
+from tasks.session import Session
+from tasks.step import step
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """A fetch, and what it turned out to be."""
+
+    fetched: Fetched
+    reading: Reading
+
+
+@step("parse")
+def parse(session: Session, number: int) -> list[Parsed]:
+    """Read each response from its WARC file: text, keywords, candidate phrases and links."""
+    with session.crawl.database.reading() as connection:
+        fetched = rounds.awaiting_commit(connection, number)
+    return parse_fetched(session, fetched)
+
+
+def parse_fetched(session: Session, fetched: Sequence[Fetched]) -> list[Parsed]:
+    """Parse any stored fetches."""
+    with session.crawl.database.reading() as connection:
+        rules = reading_rules(session.crawl, connection)
+    responses = [
+        StoredResponse(one.fetch.url_id, one.fetch.place, one.archived_to, one.kind, one.is_seed)
+        for one in fetched
+        if one.fetch.place
+    ]
+    readings = {reading.url_id: reading for reading in session.parse(responses, rules)}
+    return [Parsed(one, readings.get(one.fetch.url_id) or _failure(one)) for one in fetched]
+
+
+def _failure(fetched: Fetched) -> Reading:
+    fetch = fetched.fetch
+    return Reading(
+        url_id=fetch.url_id, outcome=fetch.failure or Outcome.NETWORK_ERROR, detail=fetch.detail, kind=fetched.kind
+    )

@@ -1,0 +1,78 @@
+"""Select a round's URLs. The selection is stored, so a rerun finishes exactly these."""
+
+import time
+from collections import Counter, defaultdict
+from functools import partial
+
+from models.fetching import Lane, Request
+from models.links.selection import choose, round_seconds
+from models.links.strategies import strategy_of
+from models.outcomes import State
+from models.web.sites import site_of_host
+from models.web.urls import host_of, origin_of
+from storage import Connection, frontier, hosts, rounds
+from tasks.session import Session
+from tasks.step import step
+
+# Overdue URLs looked at for each one wanted, since some are on hosts that are not ready.
+_DUE_LOOKAHEAD = 20
+
+
+@step("select")
+def select(session: Session, number: int) -> list[Lane]:
+    """Choose the best URLs of the hosts that are ready, and return those that are still to be fetched."""
+    with session.crawl.database.writing() as connection:
+        planned = rounds.get_round(connection, number)
+        if planned and not planned.is_selected:
+            revisits = due_revisits(session, connection, planned.revisits)
+            ids = revisits + _choose(session, connection, planned.size - len(revisits))
+            frontier.move(connection, ids, State.SELECTED, round=number)
+            rounds.update_round(connection, number, is_selected=True, revisits=len(revisits))
+        lanes = _lanes(connection, rounds.unfetched(connection, number))
+    session.progress.requests += sum(len(lane.requests) for lane in lanes)
+    return lanes
+
+
+def due_revisits(session: Session, connection: Connection, most: int) -> list[int]:
+    """The most overdue URLs that their hosts can serve within a round."""
+    now, delay = time.time(), session.crawl.settings.delay
+    overdue = frontier.due(connection, now, most * _DUE_LOOKAHEAD) if most > 0 else []
+    known = hosts.named(connection, {name for _, name in overdue})
+    taken: Counter[str] = Counter()
+    chosen = []
+    for url_id, name in overdue:
+        host = known[name]
+        starts_at = max(now, host.next_at) + taken[name] * (host.interval(delay) + host.latency)
+        has_thread = name in taken or len(taken) < session.crawl.settings.concurrency
+        if starts_at < now + round_seconds(delay) and name not in session.busy_hosts and has_thread:
+            taken[name] += 1
+            chosen.append(url_id)
+    return chosen[:most]
+
+
+def _choose(session: Session, connection: Connection, size: int) -> list[int]:
+    settings, now = session.crawl.settings, time.time()
+    if size <= 0:
+        return []
+    by = now + round_seconds(settings.delay) - 0.1
+    ready = hosts.ready(connection, by=by, most=settings.concurrency, site_cap=settings.max_per_site)
+    ready = [host for host in ready if host.host.name not in session.busy_hosts]
+    room = None
+    if settings.max_per_site:
+        used = hosts.requests_by_site(connection, {host.site for host in ready})
+        in_flight = Counter(map(site_of_host, session.busy_hosts))
+        room = {site: settings.max_per_site - count - in_flight[site] for site, count in used.items()}
+    best_urls = partial(frontier.best_of_host, connection)
+    learns = strategy_of(settings).learns
+    return choose(ready, best_urls, size=size, now=now, delay=settings.delay, site_room=room, waits_for_better=learns)
+
+
+def _lanes(connection: Connection, requests: list[Request]) -> list[Lane]:
+    by_host = defaultdict(list)
+    for request in requests:
+        by_host[host_of(request.url)].append(request)
+    robots = defaultdict(list)
+    for file in hosts.robots_files(connection, {origin_of(request.url) for request in requests}):
+        robots[host_of(f"{file.origin}/")].append(file)
+    known = hosts.named(connection, by_host)
+    return [Lane(known[name], queue, robots[name]) for name, queue in by_host.items()]

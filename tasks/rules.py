@@ -1,0 +1,42 @@
+"""The scope and reading rules of a crawl, from its settings and what it has on record."""
+
+from functools import lru_cache
+
+from models.links.strategies import strategy_of
+from models.reading import ReadingRules
+from models.settings import Definition
+from models.web.scope import Scope
+from models.web.sites import site_of_host
+from models.web.urls import host_of
+from storage import Connection, hosts, scores
+from storage.crawl import Crawl
+from tasks.scoring import topic_of
+
+
+def seeds_of(definition: Definition) -> list[str]:
+    """Every URL that the crawl starts from, example pages included."""
+    return list(dict.fromkeys([*definition.seeds, *definition.listed_seeds, *definition.example_urls]))
+
+
+def scope_of(crawl: Crawl, connection: Connection) -> Scope:
+    """Where the crawl may go."""
+    settings, sites = crawl.settings, None
+    if settings.stays_on_seed_sites:
+        sites = _sites(tuple(seeds_of(settings))).union(hosts.sites_with(connection, hosts.Standing.SEED))
+    forgotten = hosts.sites_with(connection, hosts.Standing.FORGOTTEN)
+    return Scope(sites=sites, include=tuple(settings.include), skip=tuple(settings.skip), forgotten=tuple(forgotten))
+
+
+def reading_rules(crawl: Crawl, connection: Connection) -> ReadingRules:
+    """What the parse step must know."""
+    return ReadingRules(
+        scope=scope_of(crawl, connection),
+        topic=topic_of(crawl, scores.version(connection)),
+        classic=strategy_of(crawl.settings).classic,
+        most_bytes=crawl.settings.most_bytes,
+    )
+
+
+@lru_cache(maxsize=1)
+def _sites(seeds: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(site_of_host(host_of(seed)) for seed in seeds)
