@@ -1,0 +1,65 @@
+"""`thresher crawl`."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from models.errors import ThresherError
+from models.settings import Definition, Limits
+from thresher.commands.arguments import Folder, given, reading, with_flags
+from thresher.terminal import counted, say
+
+_INTERRUPTED = 130
+_SEEDS_SHOWN = 30
+
+
+@with_flags(Definition, Limits)
+def crawl(folder: Folder, **flags: Any) -> None:
+    """Create or continue a crawl. Later runs need only DIR.
+
+    Seeds and examples add to those that the crawl has. Other options replace their saved values.
+    """
+    from thresher.creation import prepare_crawl
+    from thresher.running import run_crawl
+
+    was_interrupted = run_crawl(folder, prepare_crawl(folder, given(flags)))
+    summarise(folder)
+    if was_interrupted:
+        raise typer.Exit(_INTERRUPTED)
+
+
+def summarise(folder: Path) -> None:
+    """Say how the crawl stands, why it stopped and what to run next."""
+    from storage.views import overview
+    from thresher.advice import advice
+
+    with reading(folder) as (opened, connection):
+        status = overview.status(connection)
+        if not status.pages and (failed := overview.failed_seeds(connection)):
+            more = [f"  and {len(failed) - _SEEDS_SHOWN:,} more"] * (len(failed) > _SEEDS_SHOWN)
+            raise ThresherError(
+                "\n".join(
+                    ["No seed could be fetched.", *(f"  {url}: {why}" for url, why in failed[:_SEEDS_SHOWN]), *more]
+                )
+            )
+    name = shlex.quote(str(folder))
+    say(f"The crawl stopped because {status.stop_reason or 'it was interrupted'}.")
+    found = (
+        ""
+        if opened.settings.watches_sites
+        else f", of which {status.relevant:,} are relevant (harvest {status.harvest:.0%})"
+    )
+    say(
+        f"It has {counted(status.pages, 'page')} from {counted(status.sites, 'site')} and {counted(status.requests, 'request')}{found}."
+    )
+    for line in advice(opened.settings, status, name):
+        say(line)
+    steps = {
+        f"export {name}": "the relevant pages, best first",
+        f"report {name}": "an HTML report",
+        f"nightly {name}": "find phrases, and retrain",
+    }
+    steps |= {f"crawl {name}": f"continue; {counted(status.waiting, 'link')} waiting"} if status.waiting else {}
+    say("\n".join(["Next:", *(f"  thresher {command:{len(name) + 11}}{why}" for command, why in steps.items())]))

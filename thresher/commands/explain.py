@@ -1,0 +1,87 @@
+"""`thresher explain`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from models.errors import ThresherError
+from models.links.parts import PARTS
+from models.outcomes import Outcome, State
+from models.relevance.threshold import RELEVANT
+from models.web.urls import url_id
+from thresher.commands.arguments import Folder, address, reading
+from thresher.terminal import local_time, show
+
+if TYPE_CHECKING:
+    from storage.views.paths import UrlStory
+
+_BAR_WIDTH = 24
+
+
+def explain(folder: Folder, url: Annotated[str, typer.Argument(metavar="URL", show_default=False)]) -> None:
+    """Say why a page was fetched, skipped or scored as it was."""
+    from storage.views.paths import story_of
+
+    url = address(url)
+    with reading(folder) as (crawl, connection):
+        story = story_of(connection, url_id(url)) or story_of(connection, url_id(url.replace("https://", "http://", 1)))
+    if not story:
+        raise ThresherError(f"The crawl has not met {url}: no page that it fetched links there, except with nofollow.")
+    show(story.path[-1].url, *_fate(story), *_verdict(story), "", "Path from a seed:")
+    for step in story.path:
+        relevance = "    " if step.relevance is None else f"{step.relevance:.2f}"
+        show(
+            f"  {relevance}  {step.url}"
+            + ("  (seed)" if step.is_seed else f'  via "{step.anchor}"' if step.anchor else "")
+        )
+    parts = PARTS[crawl.settings.ranking]
+    if len(story.shares) == len(parts) and not story.path[-1].is_seed:
+        largest, total = max(map(abs, story.shares)) or 1, sum(map(abs, story.shares)) or 1
+        show("", f"Link score: priority {story.priority:.2f}, from")
+        for name, share in sorted(zip(parts, story.shares, strict=True), key=lambda pair: -pair[1]):
+            show(
+                f"  {name:18}{share:+6.2f} {abs(share) / total:4.0%}  {('+' if share > 0 else '-') * round(abs(share) / largest * _BAR_WIDTH)}".rstrip()
+            )
+
+
+def _fate(story: "UrlStory") -> list[str]:
+    cause = (
+        f"{story.outcome}{f' ({story.detail})' if story.detail else ''}. {Outcome(story.outcome).advice}"
+        if story.outcome
+        else ""
+    )
+    lines = {
+        State.WAITING: [f"Waiting in the frontier.{f' The last try: {cause}' if cause else ''}"],
+        State.SELECTED: [f"Selected by round {story.round}, which has not committed."],
+        State.PRUNED: [
+            "Pruned: it lies too deep in a tunnel of irrelevant pages. It returns if a better path reaches it."
+        ],
+        State.SKIPPED: [f"Skipped: {cause}"],
+        State.DONE: [f"Round {story.round}: {cause}"],
+    }[State(story.state)]
+    lines += [f"Its host is backed off: {story.host_trouble}."] * bool(
+        story.host_trouble and story.state == State.WAITING
+    )
+    lines += [f"It is a copy of {story.duplicate_of}."] * bool(story.duplicate_of)
+    lines += [f"It is kept out of exports: {story.hidden}."] * bool(story.hidden and story.hidden != story.outcome)
+    return [*lines, f"Next visit: {local_time(story.due_at)}."] if story.due_at else lines
+
+
+def _verdict(story: "UrlStory") -> list[str]:
+    page = story.path[-1]
+    if page.relevance is None:
+        return []
+    source = (
+        "you said so"
+        if story.mark is not None
+        else f"topic model {story.model}"
+        if story.model
+        else "before the first training"
+    )
+    return [
+        "",
+        f"Title:      {page.title}",
+        f"Relevance:  {page.relevance:.2f}, so {'relevant' if page.relevance >= RELEVANT else 'not relevant'} ({source})",
+        f"Keywords:   {', '.join(story.keywords)}",
+        f"Hub score:  {story.hub:.2f}",
+    ]

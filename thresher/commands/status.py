@@ -1,0 +1,56 @@
+"""`thresher status`."""
+
+import shlex
+from dataclasses import asdict
+
+from thresher.commands.arguments import Folder, FormatOption, reading
+from thresher.records import write_records
+from thresher.terminal import counted, local_time, show
+
+_SUGGESTIONS = 3
+
+
+def status(folder: Folder, form: FormatOption = "table") -> None:
+    """Show progress, harvest, failed rounds, why the last run stopped, and what to try next."""
+    from storage.crawl import CRAWL_LOCK
+    from storage.views import overview
+    from thresher.advice import advice
+
+    with reading(folder) as (crawl, connection):
+        now, settings = overview.status(connection), crawl.settings
+        hubs = [] if settings.watches_sites else overview.seed_suggestions(connection, _SUGGESTIONS)
+        is_running = now.stop_reason is None and crawl.database.is_locked(CRAWL_LOCK)
+    reason = now.stop_reason or (
+        None if is_running or not now.last_started else "it was killed or lost its storage; the next run continues it"
+    )
+    if form != "table":
+        record = asdict(now) | {"harvest": now.harvest, "running": is_running, "stop_reason": reason}
+        record |= {
+            "failed_rounds": [number for number, _ in now.failed_rounds],
+            "suggested_seeds": [hub.url for hub in hubs],
+        }
+        write_records([record], list(record), form)
+        return
+    last_run = (
+        f"started {local_time(now.last_started)}, " + (f"and stopped because {reason}" if reason else "and is running")
+        if now.last_started
+        else "none yet"
+    )
+    lines = {
+        "Topic": settings.topic or ("none; it watches sites" if settings.watches_sites else "that of its examples"),
+        "Requests": f"{now.requests:,} in {counted(now.rounds, 'round')}",
+        "Pages": f"{now.pages:,} from {counted(now.sites, 'site')}",
+        "Relevant": f"{now.relevant:,}, with an average of information of {now.information:.2f}",
+        "Harvest": f"{now.harvest:.0%}",
+        "Frontier": f"{counted(now.waiting, 'link')} waiting",
+        "Last run": last_run,
+    }
+    show(*(f"{name:10}{value}" for name, value in lines.items()))
+    for number, cause in now.failed_rounds:
+        show(f"Round {number} failed: {cause}")
+    if hubs:
+        show(
+            "", "These hubs lead to many relevant pages, and would make good seeds:", *(f"  {hub.url}" for hub in hubs)
+        )
+    if tips := advice(settings, now, shlex.quote(str(folder))):
+        show("", *tips)

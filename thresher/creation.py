@@ -1,0 +1,121 @@
+"""Turn the flags of `thresher crawl` into a crawl's folder. Bad input is refused before anything is written."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from models import limits
+from models.errors import BusyError, ThresherError
+from models.settings import Limits, Settings
+from models.text.stop_words import LISTED_STOP_WORDS
+from models.text.tokens import split_words
+from storage.crawl import CRAWL_LOCK, Crawl
+from storage.database import SQLITE_FILE
+from storage.folder import (
+    EXAMPLES_FOLDER,
+    SETTINGS_FILE,
+    check_can_create,
+    is_crawl,
+    merge_settings,
+    save_settings,
+    saved_values,
+    with_id,
+    write_atomically,
+)
+
+
+def prepare_crawl(folder: Path, flags: dict[str, Any]) -> dict[str, Any]:
+    """Create or update a crawl, and return the limits that hold for this run only."""
+    check_can_create(folder)
+    saved = saved_values(folder)
+    before = merge_settings(saved, {}, str(folder / SETTINGS_FILE))
+    files = _read_inputs(flags)
+    for name in "seeds", "listed_seeds", "examples":
+        if name in flags:
+            flags[name] = [*getattr(before, name), *flags[name]]
+    for name in "exclude", "include", "skip", "languages":
+        if flags.get(name) == [""]:  # The way to clear a list.
+            flags[name] = []
+    settings = with_id(merge_settings(saved, flags, str(folder / SETTINGS_FILE)))
+    _check(folder, settings, files)
+    is_new = not is_crawl(folder)
+    with _created(folder, is_new=is_new), closing(Crawl(folder, settings)) as crawl:
+        try:
+            with crawl.database.lock(CRAWL_LOCK, seconds=1):
+                save_settings(folder, settings)
+                crawl.database.migrate()
+                for name, content in files.items():
+                    write_atomically(folder / name, content)
+        except BusyError:
+            raise BusyError.crawling(folder) from None
+    return settings.model_dump(include=set(Limits.model_fields) & set(flags))
+
+
+def _read_inputs(flags: dict[str, Any]) -> dict[str, bytes]:
+    """Replace the names of files among the flags with what they give, and return the examples to copy."""
+    if "listed_seeds" in flags:
+        from models.web.seeds import read_seeds
+
+        flags["listed_seeds"] = [seed for name in flags["listed_seeds"] for seed in read_seeds(_read(Path(name)), name)]
+    files = {}
+    for place, example in enumerate(flags.get("examples", [])):
+        if "://" not in example:
+            if not Path(example).is_file():
+                raise ThresherError(f"The example {example} is not a file. For a URL, start it with https://.")
+            content = _read(Path(example))
+            flags["examples"][place] = name = (
+                f"{EXAMPLES_FOLDER}/{hashlib.sha256(content).hexdigest()[:8]}-{Path(example).name}"
+            )
+            files[name] = content
+    return files
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(limits.INPUT_FILE_BYTES + 1)
+    if len(content) > limits.INPUT_FILE_BYTES:
+        raise ThresherError(f"{path} is larger than the limit of {limits.INPUT_FILE_BYTES >> 20} MB.")
+    return content
+
+
+def _check(folder: Path, settings: Settings, files: dict[str, bytes]) -> None:
+    if not (settings.seeds or settings.listed_seeds or settings.example_urls):
+        start = (
+            "The crawl has no seed" if is_crawl(folder) else f"{folder} is not a crawl yet, and a new one needs a seed"
+        )
+        raise ThresherError(f"{start}. Give --seed URL or --seeds FILE.")
+    if settings.topic and all(word in LISTED_STOP_WORDS or word.isdigit() for word in split_words(settings.topic)):
+        raise ThresherError(
+            f"The topic {settings.topic!r} has only stop words. Give words that say what the pages are about."
+        )
+    for name in settings.example_files:
+        from models.relevance.examples import example_profile
+
+        example_profile(files.get(name) or _read(folder / name), Path(name).name)
+
+
+@contextmanager
+def _created(folder: Path, *, is_new: bool) -> Iterator[None]:
+    """Make the folder, and leave no trace of a new crawl that could not be set up."""
+    existed = folder.exists()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ThresherError(f"The folder {folder} cannot be made: {error.strerror}.") from None
+    if not os.access(folder, os.W_OK):
+        raise ThresherError(f"The folder {folder} cannot be written to.")
+    try:
+        yield
+    except BusyError:
+        raise
+    except (ThresherError, OSError):
+        if is_new and not existed:
+            shutil.rmtree(folder)
+        elif is_new:
+            for name in SETTINGS_FILE, SQLITE_FILE:
+                (folder / name).unlink(missing_ok=True)
+        raise

@@ -1,0 +1,1 @@
+"""A whole crawl on a small web that is served on loopback."""

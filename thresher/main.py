@@ -1,0 +1,24 @@
+"""The `thresher` command."""
+
+import os
+import sys
+
+from models.errors import ThresherError
+
+
+def main() -> None:
+    """Run a command, and turn an expected failure into one message and an exit code."""
+    # The arrays are small and the cores are busy with parsing, so BLAS threads would only spin.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    from thresher.app import app  # Worker processes import this module too, and need none of that.
+    from thresher.terminal import say
+
+    try:
+        app()
+    except ThresherError as error:
+        say(f"thresher: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"thresher: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        sys.exit(1)

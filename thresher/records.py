@@ -1,0 +1,123 @@
+"""Write records as a table, JSON Lines, CSV or Parquet."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, Literal, TypeAlias
+
+from models.errors import ThresherError
+from thresher.terminal import printable
+
+Format: TypeAlias = Literal["table", "jsonl", "csv"]
+Record: TypeAlias = Mapping[str, Any]
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_LINE_BREAKS = re.compile("[\u2028\u2029\x7f-\x9f]")
+# Excel's limit, counted in UTF-16 units. A longer cell spills into the rows below and breaks the sheet.
+LONGEST_CELL = 32_767
+_LONGEST_IN_TABLE = 300
+_PARQUET_ROWS = 2_000
+
+
+@contextmanager
+def destination(path: Path | None) -> Iterator[IO[bytes]]:
+    """Standard output, or a file that replaces any earlier one only when it is complete."""
+    if path is None or (path.exists() and not path.is_file() and not path.is_dir()):
+        with path.open("wb") if path else nullcontext(sys.stdout.buffer) as stream:
+            yield stream
+        return
+    if path.is_dir() or not path.parent.is_dir():
+        raise ThresherError(f"{path} is a folder." if path.is_dir() else f"The folder {path.parent} does not exist.")
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_records(records: Iterable[Record], columns: Sequence[str], form: Format, path: Path | None = None) -> None:
+    """Stream records. A CSV file starts with a byte order mark, without which Excel misreads UTF-8."""
+    with destination(path) as binary:
+        stream = io.TextIOWrapper(binary, "utf-8-sig" if form == "csv" and path else "utf-8", newline="")
+        try:
+            {"table": _write_table, "jsonl": _write_jsonl, "csv": _write_csv}[form](records, columns, stream)
+        finally:
+            stream.detach().flush()
+
+
+def write_parquet(records: Iterable[Record], types: Mapping[str, Any], path: Path) -> None:
+    """Stream records whose fields have these Python types."""
+    try:
+        import pyarrow as pa
+        from pyarrow import parquet
+    except ImportError:
+        raise ThresherError("Parquet needs the parquet extra: install thresher-crawler[parquet].") from None
+    moment = pa.timestamp("s", "UTC")
+    arrow = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_(), list[str]: pa.list_(pa.string())}
+    schema = pa.schema({name: arrow.get(kind, moment) for name, kind in types.items()})
+    rest = iter(records)
+    with destination(path) as file, parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        while batch := list(islice(rest, _PARQUET_ROWS)):
+            writer.write_table(pa.Table.from_pylist(batch, schema))
+
+
+def _write_jsonl(records: Iterable[Record], columns: Sequence[str], stream: IO[str]) -> None:
+    for record in records:
+        line = json.dumps({name: record[name] for name in columns}, ensure_ascii=False, default=datetime.isoformat)
+        stream.write(
+            (line if line.isascii() else _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)) + "\n"
+        )
+
+
+def _write_csv(records: Iterable[Record], columns: Sequence[str], stream: IO[str]) -> None:
+    # With all text quoted, a locale that splits on semicolons cannot start a cell inside it.
+    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
+    stream.write(",".join(columns) + "\r\n")
+    writer.writerows([_cell(record[name]) for name in columns] for record in records)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, int | float):
+        return value
+    text = printable(_as_text(value).replace("\r\n", "\n"))
+    text = f"'{text}" if _FORMULA.match(text) else text
+    return (
+        text
+        if len(text) * 2 <= LONGEST_CELL
+        else text.encode("utf-16-le")[: 2 * LONGEST_CELL].decode("utf-16-le", "ignore")
+    )
+
+
+def _write_table(records: Iterable[Record], columns: Sequence[str], stream: IO[str]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = [[record[name] for name in columns] for record in records]
+    table = Table(box=None, pad_edge=False)
+    for place, name in enumerate(columns):
+        is_number = bool(rows) and isinstance(rows[0][place], int | float)
+        table.add_column(name, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number)
+    for row in rows:
+        table.add_row(*(Text(printable(" ".join(_as_text(value).split())[:_LONGEST_IN_TABLE])) for value in row))
+    if rows:
+        console = Console(file=stream, width=None if stream.isatty() else 10_000)
+        with console.capture() as drawn:
+            console.print(table)
+        stream.writelines(f"{line.rstrip()}\n" for line in drawn.get().splitlines())
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_as_text, value))
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
