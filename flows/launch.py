@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from prefect import get_client
 from prefect.client.schemas.objects import State
@@ -20,7 +20,6 @@ from prefect.exceptions import ObjectNotFound
 from prefect.flow_engine import run_flow
 from prefect.states import Crashed, Pending
 from prefect.tasks import Task
-from prefect.utilities.asyncutils import run_coro_as_sync
 
 from flows.naming import deployment_name
 from flows.round import round_flow
@@ -69,11 +68,16 @@ class Rounds:
     def run(self, number: int, flags: dict[str, Any]) -> State[Any]:
         """Run one round to its end, as a subflow of the present flow run if there is one."""
         parent = FlowRunContext.get()
-        link = run_coro_as_sync(_as_subflow.create_run(flow_run_context=parent, parameters={})) if parent else None
         parameters = {"folder": str(self._session.crawl.folder), "number": number, "limits": flags}
         with SyncClientContext.get_or_create() as context:
+            # The UI nests a flow run under the one whose task run it belongs to.
+            link = (
+                parent
+                and parent.flow_run
+                and context.client.create_task_run(_as_subflow, parent.flow_run.id, uuid4().hex, name=f"round {number}")
+            )
             flow_run = context.client.create_flow_run_from_deployment(
-                self._deployment, parameters=parameters, state=Pending(), parent_task_run_id=link and link.id
+                self._deployment, parameters=parameters, state=Pending(), parent_task_run_id=link.id if link else None
             )
         state = run_flow(round_flow, flow_run=flow_run, return_type="state")
         assert isinstance(state, State)  # noqa: S101 - For the type checker.

@@ -1,15 +1,12 @@
-"""The full-text index: FTS5 on SQLite, a tsvector on PostgreSQL. Both get terms that are already stemmed."""
+"""The full-text index: FTS5 on SQLite, a tsvector on PostgreSQL. Both hold `search_terms`."""
 
-import re
 from collections.abc import Sequence
 
 from sqlalchemy import Connection, text
 
-# A tsvector may not exceed 1 MB, so a very long page is indexed in overlapping parts.
-_PART_CHARACTERS, _PART_OVERLAP = 150_000, 500
+# A tsvector has room for 16,383 positions, so a very long page is indexed in overlapping parts.
+_PART_CHARACTERS, _PART_OVERLAP = 9 * 16_000, 9 * 64
 _TITLE_WEIGHT = 5
-# Both tokenisers then see the same plain words, and no query syntax can survive.
-_PUNCTUATION = re.compile(r"[\x00-/:-@\[-`{-\x7f]+")
 
 
 def index(connection: Connection, numbers: Sequence[int], titles: Sequence[str], bodies: Sequence[str]) -> None:
@@ -21,7 +18,7 @@ def index(connection: Connection, numbers: Sequence[int], titles: Sequence[str],
         connection.exec_driver_sql("INSERT INTO search (rowid, title, body) VALUES (?, ?, ?)", rows)
         return
     parts = [
-        (number, _plain(title), _plain(body[start : start + _PART_CHARACTERS + _PART_OVERLAP]))
+        (number, title, body[start : start + _PART_CHARACTERS + _PART_OVERLAP])
         for number, title, body in rows
         for start in range(0, len(body) or 1, _PART_CHARACTERS)
     ]
@@ -74,19 +71,13 @@ def may_contain(connection: Connection, readings: Sequence[str]) -> list[int]:
 def _query(connection: Connection, readings: Sequence[Sequence[str]], parser: str) -> tuple[str, dict[str, str]]:
     """SQL for a query, and its parameters. Text reaches the database only as a parameter."""
     if connection.dialect.name == "sqlite":
-        alternatives = (" AND ".join(f'"{_plain(phrase)}"' for phrase in reading) for reading in readings)
+        alternatives = (" AND ".join(f'"{phrase}"' for phrase in reading) for reading in readings)
         return ":query", {"query": " OR ".join(f"({alternative})" for alternative in alternatives)}
     values = {
-        f"p{row}_{column}": _plain(phrase)
-        for row, reading in enumerate(readings)
-        for column, phrase in enumerate(reading)
+        f"p{row}_{column}": phrase for row, reading in enumerate(readings) for column, phrase in enumerate(reading)
     }
     groups = (
         " && ".join(f"{parser}('simple', :p{row}_{column})" for column in range(len(reading)))
         for row, reading in enumerate(readings)
     )
     return f"({' || '.join(f'({group})' for group in groups)})", values
-
-
-def _plain(terms: str) -> str:
-    return _PUNCTUATION.sub(" ", terms)

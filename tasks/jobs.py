@@ -1,19 +1,18 @@
 """What runs inside the worker processes. Importing this never imports Prefect or the database."""
 
-import faulthandler
 import gc
 import logging
 import multiprocessing
 import os
 import resource
+import signal
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from multiprocessing.synchronize import Event
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from models import limits
 from models.fetching import FetchOrder, FetchReport, WarcPlace
@@ -49,7 +48,7 @@ def start_worker(stopping: Event) -> None:
     """Set up a worker process, which must not outlive its parent however that one dies."""
     _worker.stopping = stopping
     logging.disable()  # Libraries warn about broken pages, which already have an outcome.
-    gc.set_threshold(50_000)  # Parsing makes many short-lived objects and few cycles.
+    gc.set_threshold(200_000, 50, 50)  # Parsing makes few cycles, and a full pass would walk every cache.
     with suppress(ValueError, OSError):  # A socket for each host; macOS allows 256 files unless asked.
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 8_192 if hard < 0 else min(8_192, hard)), hard))
@@ -93,16 +92,11 @@ def parse_batch(responses: Sequence[StoredResponse], rules: "ReadingRules", warc
     readings = []
     for stored in responses:
         response = read_record(read_member(warc_folder, stored.place, stored.archived_to))
-        faulthandler.dump_traceback_later(limits.PARSE_SECONDS, exit=True, file=_nowhere())
+        signal.alarm(limits.PARSE_SECONDS)  # With no handler, the signal kills.
         try:
             readings.append(
                 read_response(stored.url_id, response, rules, expected=stored.expected, is_seed=stored.is_seed)
             )
         finally:
-            faulthandler.cancel_dump_traceback_later()
+            signal.alarm(0)
     return readings
-
-
-@cache
-def _nowhere() -> TextIO:
-    return Path(os.devnull).open("w")

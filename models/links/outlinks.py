@@ -30,7 +30,7 @@ OUTLINK = np.dtype(
 )
 # In units of IDF, about two words: a context this short counts for half.
 _CONTEXT_PRIOR = 10.0
-_KEPT = 100_000
+_KEPT = 60_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ SEED_PRIORITY = 2.0
 # Early rounds teach the most, so a round is this share of the crawl so far,
 _GROWTH = 0.08
 # but a run with a large budget can spare this share of it for each round, and save Prefect's cost per round.
-_BUDGET_SHARE, _SMALL_BUDGET = 0.03, 1_000
+_BUDGET_SHARE, _SMALL_BUDGET = 0.05, 1_000
 _SMALLEST, LARGEST_ROUND = 4, 1_200
 # From this size, what a round gains by fetching while the last is parsed outweighs not knowing that one's links.
 OVERLAP_FROM = 100

@@ -66,7 +66,9 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
 
 
 def _main_text(markup: str) -> str:
-    text = extract_plain_text(markup, main_content=True, list_bullets=False, alt_texts=False, comments=False)
+    text = extract_plain_text(
+        markup, main_content=True, list_bullets=False, alt_texts=False, comments=False, post_meta=False
+    )
     if len(text) >= _SHORT_TEXT:
         return text
     # Main-text extraction drops lists of links, but a table of contents has nothing else to be judged by.

@@ -13,7 +13,7 @@ from models.text.lexicon import Lexicon, Tokens
 CANDIDATES_PER_PAGE = 48
 SIGHTING = np.dtype([("key", "<i8"), ("context", "<u4")])
 # Candidates come from a page's first words, which bounds the work on a book.
-_WORDS_READ = 3_000
+_WORDS_READ = 2_000
 # The stop words that may stand inside any phrase. Others may only inside a name: "Gone with the Wind".
 _CONNECTORS = np.array(
     [word_code(word) for word in ("of", "de", "la", "del", "di", "du", "von", "der", "van")], np.uint64

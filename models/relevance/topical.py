@@ -11,7 +11,7 @@ from models.arrays import Floats, Integers, find, pack_arrays, unit, unpack_arra
 from models.relevance.profile import Profile
 
 # Fixed-point steps for P(z | d). They start from a uniform mixture, so a page always gets the same one.
-_INFERENCE_STEPS = 4
+_INFERENCE_STEPS = 3
 # LDA topics are coarser than word vectors, and rank best at half their length.
 _TOPIC_WEIGHT = 0.5
 # A promoted phrase weighs what a middling keyword does.

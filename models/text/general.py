@@ -37,13 +37,9 @@ class GeneralLanguage:
         words = [word for word in islice(self._by_word, 4_000) if word.isalpha() and word not in self.stop_words]
         return words, [self._by_word[word] for word in words]
 
-    def frequency(self, term: str) -> float:
-        """The share of running text that has this stem."""
-        return self._by_term.get(term, RAREST)
-
     def idf(self, term: str) -> float:
         """-log P(a page has the term), if words fell at random."""
-        return -math.log(-math.expm1(-_PAGE_WORDS * self.frequency(term)))
+        return -math.log(-math.expm1(-_PAGE_WORDS * self._by_term.get(term, RAREST)))
 
 
 general_language = cache(GeneralLanguage)

@@ -15,6 +15,8 @@ _KANA = re.compile(r"[\u3040-\u30ff]")
 _SAMPLE_CHARACTERS = 1_500
 # In nats: how much likelier the words must be in another language to overrule the page's own word.
 _DECLARED_BONUS = 10.0
+# No other language shares this much of a language's word list, except its closest kin.
+_SURELY_DECLARED = 0.8
 
 
 def detect_language(text: str, declared: str = "") -> str:
@@ -30,14 +32,15 @@ def detect_language(text: str, declared: str = "") -> str:
     guessed = detect_fast(sample)[0]
     if guessed in {declared, "unknown"}:
         return declared
-    if declared not in _with_word_lists() and declared != "en":
+    if declared not in _with_word_lists():
+        return declared
+    words, known = _WORD.findall(sample[:800].lower()), wordfreq.get_frequency_dict(declared, "small")
+    share = sum(word in known for word in words) / max(len(words), 1)
+    if share > _SURELY_DECLARED:
         return declared
     if guessed not in _with_word_lists():
         # No list can confirm it, so it stands only where the declared language's words are absent.
-        words = _WORD.findall(sample.lower())
-        known = wordfreq.get_frequency_dict(declared, "small")
-        return guessed if len(words) > 50 and sum(word in known for word in words) < 0.2 * len(words) else declared
-    words = _WORD.findall(sample.lower())[:120]
+        return guessed if len(words) > 50 and share < 0.2 else declared
     gain = _log_likelihood(words, guessed) - _log_likelihood(words, declared)
     return guessed if gain > _DECLARED_BONUS or (guessed in {"ko", "ja"} and gain >= 0) else declared
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from models.hashing import hash31
 from models.text.general import general_language
-from models.text.tokens import Token, fold, split_chunk, split_chunks
+from models.text.search_terms import spell_terms
+from models.text.tokens import bare, fold, split_chunk, split_chunks
 
 Tokens: TypeAlias = NDArray[np.void]
 TOKEN = np.dtype(
@@ -28,8 +29,10 @@ TOKEN = np.dtype(
     ]
 )
 _PACK = struct.Struct("<IIIf??").pack
-# About 60 MB of cache, which holds the chunks that make up nearly all running text.
-_CHUNKS_KEPT = 250_000
+# About 80 MB of chunks and words, which holds nearly all running text.
+_ENTRIES_KEPT = 500_000
+# Anything longer is a hash or an encoded blob.
+_LONGEST_WORD = 48
 _TEXT_END = "\0"
 _TEXT_END_ENTRY = 1
 
@@ -39,10 +42,10 @@ class Lexicon(dict[str, bytes]):
 
     def __init__(self, language: str) -> None:
         self._general = general_language(language)
+        self._lock = threading.Lock()
         self.written = ["", ""]  # With its glue in front.
         self.words = ["", ""]
-        self.terms = ["", ""]
-        self._packed = {Token("", ""): _PACK(0, 0, 0, 0, False, False)}
+        self._packed = {"": _PACK(0, 0, 0, 0, False, False)}
         self[_TEXT_END] = _PACK(0, 0, _TEXT_END_ENTRY, 0, False, False)
 
     def read(self, text: str) -> Tokens:
@@ -56,11 +59,7 @@ class Lexicon(dict[str, bytes]):
 
     def spell(self, entries: Sequence[int]) -> str:
         """A run of tokens as it was written."""
-        return "".join(map(self.written.__getitem__, entries)).lstrip(" -")
-
-    def stems(self, tokens: Tokens) -> str:
-        """The tokens' stems, with spaces between."""
-        return " ".join(map(self.terms.__getitem__, tokens["entry"][tokens["word"] != 0].tolist()))
+        return bare("".join(map(self.written.__getitem__, entries)))
 
     def __missing__(self, chunk: str) -> bytes:
         packed = b"".join([self._packed.get(token) or self._add(token) for token in split_chunk(chunk)])
@@ -68,33 +67,34 @@ class Lexicon(dict[str, bytes]):
             self[chunk] = packed
         return packed
 
-    def _add(self, token: Token) -> bytes:
-        word = fold(token.word)
+    def _add(self, token: str) -> bytes:
+        written = bare(token)
+        word = fold(written)
         term = self._general.stem(word)
         stop = word in self._general.stop_words
-        has_meaning = not stop and not word[0].isdigit() and (len(word) > 1 or not word.isascii())
+        has_meaning = (
+            not stop and not word[0].isdigit() and (len(word) > 1 or not word.isascii()) and len(word) <= _LONGEST_WORD
+        )
         idf = self._general.idf(term) if has_meaning else 0.0
-        packed = _PACK(hash31(word), hash31(term), len(self.words), idf, token.word[0].isupper(), stop)
-        self._packed[token] = packed
-        self.written.append(token.glue + token.word)
-        self.words.append(word)
-        self.terms.append(term)
+        with self._lock:
+            entry = len(self.words)
+            self.written.append(token)
+            self.words.append(word)
+        packed = self._packed[token] = _PACK(hash31(word), hash31(term), entry, idf, written[0].isupper(), stop)
         return packed
 
 
-class _Lexicons(threading.local):
-    def __init__(self) -> None:
-        self.by_language: dict[str, Lexicon] = {}
+def indexed_terms(tokens: Tokens) -> str:
+    """A text as the full-text index takes it."""
+    return spell_terms(tokens["term"][tokens["word"] != 0].tobytes())
 
 
-_lexicons = _Lexicons()
+_lexicons: dict[str, Lexicon] = {}
 
 
 def lexicon(language: str) -> Lexicon:
-    """This thread's lexicon for a language. All start afresh once they have grown too large."""
-    kept = _lexicons.by_language
-    if sum(len(known) + len(known.words) for known in kept.values()) > 2 * _CHUNKS_KEPT:
-        kept.clear()
-    if language not in kept:
-        kept[language] = Lexicon(language)
-    return kept[language]
+    """The process's lexicon for a language. All start afresh once they have grown too large."""
+    if sum(len(known) + len(known.words) for known in list(_lexicons.values())) > _ENTRIES_KEPT:
+        _lexicons.clear()
+    known = _lexicons.get(language)
+    return _lexicons.setdefault(language, Lexicon(language)) if known is None else known

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from models.errors import ThresherError
+from models.text.search_terms import search_terms
 from models.text.tokens import split_words, stemmer
 
 _PART = re.compile(r'["“”„]([^"“”„]+)["“”]|([^\s"“”„]+)')
@@ -26,7 +27,7 @@ def parse_query(text: str) -> list[list[str]]:
 
 def readings(runs: list[list[str]], languages: Iterable[str]) -> list[tuple[str, ...]]:
     """The query as each language stems it."""
-    return sorted({tuple(" ".join(map(stemmer(language), run)) for run in runs) for language in languages})
+    return sorted({tuple(search_terms(run, language) for run in runs) for language in languages})
 
 
 def snippet(text: str, runs: list[list[str]], language: str) -> str:

@@ -1,36 +1,29 @@
 """Split text into words, in any language, and stem them."""
 
+import re
 import threading
 import unicodedata
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
-import regex
 import Stemmer
 
-_LETTER = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
-_TOKEN = regex.compile(
-    r"(?V1)(?P<han>\p{Han}+)"
-    r"|(?P<word>\d+(?:[/.:,]\d+)+"  # 9/11, 3.14
-    r"|(?:\p{Lu}\.){2,}|\p{Lu}\.$(?<=^[^IA]\.)"  # U.S., and the W. of George W. Bush
-    rf"|{_LETTER}+(?:['’]{_LETTER}+)*|\p{{Hiragana}}+|[\p{{Katakana}}ー]+)"
-    r"|(?P<hyphen>(?<=\w)-(?=\w))"
-    r"|(?:(?![\p{L}\p{M}\p{N}]).)+"
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
+_HIRAGANA, _KATAKANA = "\u3041-\u309f", "\u30a1-\u30fa\u30fc"
+# Accents and vowel signs are no letters to the re module, but they belong to their word.
+_MARKS = "".join(chr(code) for code in range(0x300, 0x2000) if unicodedata.category(chr(code))[0] == "M")
+_LETTERS = f"[^\\W_{_HAN}{_HIRAGANA}{_KATAKANA}]"
+_RUN = f"{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*"
+# A word with its glue, or else one run of other characters, for which the group is empty.
+_TOKEN = re.compile(
+    r"((?:^ |(?<=\w)-)?(?:"
+    r"\d+(?:[/.:,]\d+)+"  # 9/11, 3.14
+    r"|(?:[A-Z]\.){2,}|(?<=^ )[B-HJ-Z]\.$"  # U.S., and the W. of George W. Bush
+    f"|{_RUN}(?:['’]{_RUN})*|[{_HAN}]+|[{_HIRAGANA}]+|[{_KATAKANA}]+"
+    r"))|[\W_]+"
 )
-# Anything longer is a hash or an encoded blob. It also keeps words within PostgreSQL's limit on lexemes.
-_LONGEST_WORD = 48
+_HAS_HAN = re.compile(f"[{_HAN}]")
 LINE_BREAK = "¶"
-
-
-class Token(NamedTuple):
-    """A word as it was written, or a break that no phrase may cross (an empty `word`)."""
-
-    word: str
-    glue: str  # What joins it to the word before: a space, a hyphen or nothing.
-
-
-_BREAK = Token("", "")
 
 
 def split_chunks(text: str) -> list[str]:
@@ -38,32 +31,33 @@ def split_chunks(text: str) -> list[str]:
     return text.replace("\n", f" {LINE_BREAK} ").split()
 
 
-def split_chunk(chunk: str) -> list[Token]:
-    """The tokens of one run of text. Chunks repeat a great deal, so callers cache this."""
-    if chunk.isascii() and chunk.isalnum():
-        return [Token(chunk, " ") if len(chunk) <= _LONGEST_WORD else _BREAK]
-    tokens: list[Token] = []
-    glue = " "
-    for match in _TOKEN.finditer(chunk):
-        if match.lastgroup == "hyphen":
-            glue = "-"
-            continue
-        if match.lastgroup == "han":
-            import rjieba  # Its dictionary takes 100 MB, which most crawls never need.
+def split_chunk(chunk: str) -> list[str]:
+    """The tokens of one run of text. Chunks repeat a great deal, so callers cache this.
 
-            first, *rest = rjieba.cut(match[0])
-            tokens += [Token(first, glue), *(Token(word, "") for word in rest)]
-        elif match.lastgroup == "word" and len(match[0]) <= _LONGEST_WORD:
-            tokens.append(Token(match[0], glue))
-        else:
-            tokens.append(_BREAK)
-        glue = ""
-    return tokens
+    A token is a word as it was written, after what joins it to the word before: a space, a hyphen or
+    nothing. An empty token is a break, which no phrase may cross.
+    """
+    tokens: list[str] = _TOKEN.findall(f" {chunk}")
+    if chunk.isascii() or not _HAS_HAN.search(chunk):
+        return tokens
+    import rjieba  # Its dictionary takes 100 MB, which most crawls never need.
+
+    segmented = []
+    for token in tokens:
+        word = bare(token)
+        first, *rest = rjieba.cut(word) if _HAS_HAN.match(word) else [word]
+        segmented += [token.removesuffix(word) + first, *rest]
+    return segmented
+
+
+def bare(token: str) -> str:
+    """A token without its glue."""
+    return token.lstrip(" -")
 
 
 def split_words(text: str) -> list[str]:
     """The words of a text, folded."""
-    return [fold(token.word) for chunk in text.split() for token in split_chunk(chunk) if token.word]
+    return [fold(bare(token)) for chunk in text.split() for token in split_chunk(chunk) if token]
 
 
 def fold(word: str) -> str:

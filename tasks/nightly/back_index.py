@@ -8,7 +8,7 @@ from models.arrays import Booleans, Integers
 from models.phrases.matching import find_phrases
 from models.phrases.quality import fragments, score_phrases
 from models.phrases.word_counts import WordCounts
-from models.text.tokens import stemmer
+from models.text.search_terms import search_terms
 from storage import Connection, facts, phrases, search, texts
 from storage.crawl import Crawl
 from storage.facts import Fact
@@ -90,8 +90,10 @@ def _catch_up(crawl: Crawl, wanted: _Phrases, behind: dict[int, str], last_page:
     if not behind:
         return 0
     with crawl.database.reading() as connection:
-        stems = [stemmer(language) for language in documents.languages(connection)]
-        readings = [sorted({" ".join(map(stem, words.split())) for stem in stems}) for words in behind.values()]
+        languages = documents.languages(connection)
+        readings = [
+            sorted({search_terms(words.split(), language) for language in languages}) for words in behind.values()
+        ]
         likely = sorted(
             {
                 page

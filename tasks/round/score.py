@@ -19,7 +19,7 @@ from tasks.scoring import Fitted, fit_scorer, load_scorer
 from tasks.step import step
 
 # The scorer is fitted again in every round of a young crawl, then whenever the crawl has grown by this share.
-_YOUNG_CRAWL, _GROWTH_TO_REFIT, _MOST_PAGES_PER_FIT = 400, 0.25, 10_000
+_YOUNG_CRAWL, _GROWTH_TO_REFIT, _MOST_PAGES_PER_FIT = 400, 0.5, 10_000
 
 
 @dataclass(frozen=True, slots=True)

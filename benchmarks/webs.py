@@ -1,0 +1,42 @@
+"""The labelled test webs, which live beside the checkout, and the tasks on them."""
+
+import json
+import sys
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+HERE = Path(__file__).parent
+SHARED = HERE.parent.parent / "shared"
+if not (SHARED / "testweb").is_dir():
+    sys.exit(f"The benchmarks need the test webs in {SHARED / 'testweb'}.")
+sys.path.append(str(SHARED / "testweb"))
+
+import testweb  # noqa: E402
+
+TASK_FILES = {
+    "standard": SHARED / "testweb" / "tasks.json",
+    "tuning": HERE / "tasks-tuning.json",
+    "held-out": HERE / "tasks-held-out.json",
+}
+PORT = 8000
+
+__all__ = ["PORT", "SHARED", "address_of", "load_tasks", "print_table", "testweb"]
+
+
+def load_tasks(name):
+    return json.loads(TASK_FILES[name].read_text())
+
+
+def address_of(url):
+    """A URL as the test webs name their pages."""
+    parts = urlsplit(url)
+    return parts.hostname, unquote(parts.path)
+
+
+def print_table(header, rows):
+    """Print a Markdown table, ready for the docs."""
+    for cells in header, ["---"] * len(header), *rows:
+        print(
+            "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
+            flush=True,
+        )

@@ -1,0 +1,23 @@
+"""Stems as the full-text index holds them: each one's hash, spelt as eight letters.
+
+Both databases then see the same plain words in every language, no query syntax can survive, and a page
+is converted without a loop over its words.
+"""
+
+import struct
+from collections.abc import Iterable
+
+from models.hashing import hash31
+from models.text.tokens import stemmer
+
+_DIGITS_TO_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+
+
+def spell_terms(hashes: bytes) -> str:
+    """Term hashes, four little-endian bytes each, as text to index."""
+    return hashes.hex(" ", 4).translate(_DIGITS_TO_LETTERS)
+
+
+def search_terms(words: Iterable[str], language: str) -> str:
+    """The same for folded words."""
+    return spell_terms(b"".join(struct.pack("<I", hash31(stemmer(language)(word))) for word in words))
