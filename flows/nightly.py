@@ -31,7 +31,7 @@ def phrases_flow(folder: str) -> str:
 def retrain_flow(folder: str) -> str:
     """Train the topical vectors again, swap them in if they are no worse, and rescore the pages."""
     with open_crawl(folder) as crawl, crawl.database.lock(RETRAIN_LOCK):
-        return _logged(f"{retrain(crawl)} {rescore_pages(crawl)}")
+        return _logged(f"{retrain(crawl)} {rescore_pages(crawl)}".strip())
 
 
 @flow(name="archive", flow_run_name=run_name("archive"), persist_result=False)

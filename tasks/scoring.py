@@ -70,6 +70,8 @@ def refit(crawl: Crawl, *, model: int | None = None) -> None:
 
 def rescore(crawl: Crawl, most: int | None) -> int:
     """Score pages that an earlier scorer scored, best first, in batches that a running crawl can slip between."""
+    if most is not None and crawl.settings.watches_sites:  # Only a change of topic can move these scores.
+        return 0
     with crawl.database.reading() as connection:
         outdated = scores.outdated(connection, scores.version(connection).fit, most)
     for start in range(0, len(outdated), _RESCORE_BATCH):

@@ -16,7 +16,7 @@ SIGHTING = np.dtype([("key", "<i8"), ("context", "<u4")])
 _WORDS_READ = 2_000
 # The stop words that may stand inside any phrase. Others may only inside a name: "Gone with the Wind".
 _CONNECTORS = np.array(
-    [word_code(word) for word in ("of", "de", "la", "del", "di", "du", "von", "der", "van")], np.uint64
+    [word_code(word) for word in ("of", "'s", "de", "la", "del", "di", "du", "von", "der", "van")], np.uint64
 )
 # In units of IDF: what capitals and each doubling of the count are worth, and what each further word costs.
 _NAME_BONUS, _REPEAT_BONUS, _LENGTH_COST = 4.0, 1.5, 1.5

@@ -65,14 +65,9 @@ class Occurrences:
 
 
 # Words that lead into a noun phrase, and into a verb. Other languages have no such cue, and rank by the remaining evidence.
-_LEADS_TO_NOUN = np.array(
-    [word_code(word) for word in "a an the my his her our their your of in at on for from with about this".split()]
-)
-_LEADS_TO_VERB = np.array(
-    [
-        word_code(word)
-        for word in "i we he she they you to was is are were am i'm it's be been just not will can have had".split()
-    ]
+_LEADS_TO_NOUN = list(map(word_code, "a an the my his her our their your 's of in at on for from with about".split()))
+_LEADS_TO_VERB = list(
+    map(word_code, "i we he she they you to was is are were am i'm be been just not will can had".split())
 )
 
 
@@ -96,11 +91,10 @@ def find_phrases(pages: Sequence[Integers], keys: Integers) -> Occurrences:
     is_first[1:] = (np.diff(matched[order]) != 0) | (np.diff(owners[order]) != 0)
     first = order[is_first]
     starts, ends = starts[first], ends[first]
-    before, after = words[starts - 1], words[ends]
+    before = words[starts - 1]
     usage = (
         Usage.NAME * ((words[starts] & words[ends - 1] & CAPITAL) != 0)
         + Usage.NOUN * np.isin(before >> 2, _LEADS_TO_NOUN)
-        + Usage.ENDS * ((after == 0) | ((after & STOP) != 0))
         + Usage.OPENS * (before == 0)
         + Usage.VERB * np.isin(before >> 2, _LEADS_TO_VERB)
     )

@@ -15,6 +15,8 @@ from models.phrases.word_counts import WordCounts
 _WHOLE_SHARE = 0.6
 # An ordinary date reaches the bar for promotion now and then, but never this many times over.
 _HOLIDAY = 5
+# "I really want" and "was pretty sure" are the commonest filler, and a name next to never follows a pronoun.
+_VERB_COST = 3
 
 
 class PhraseCounts(NamedTuple):
@@ -27,20 +29,24 @@ class PhraseCounts(NamedTuple):
     contexts: int
     name: int
     noun: int
-    ends: int
     opens: int
     verb: int
 
 
 def score_phrases(phrases: Sequence[PhraseCounts], word_counts: WordCounts, spread: Spread) -> Floats:
-    """A score for each phrase; zero keeps it off the lists."""
+    """A score for each phrase; zero keeps it off the lists.
+
+    score    = sqrt(cohesion x sources) x exp(how far its uses are those of a name or a noun)
+    cohesion = its sources / the geometric mean of the pages with its first word and with its last
+    """
     words = [phrase.words.split() for phrase in phrases]
-    sites, pages, contexts, name, noun, ends, opens, verb = np.array([phrase[2:] for phrase in phrases], float).T
+    sites, pages, contexts, name, noun, opens, verb = np.array([phrase[2:] for phrase in phrases], float).T
     first, last = (word_counts.of(np.array([word_code(parts[edge]) for parts in words], np.uint32)) for edge in (0, -1))
     sources = np.minimum(pages if spread.counts_pages else sites, contexts)
     pages = np.maximum(pages, 1)
     cohesion = sources / np.sqrt(np.maximum(first, pages) * np.maximum(last, pages))
-    scores: Floats = cohesion * np.log1p(sources) * (1 + name / pages + noun / pages - verb / pages)
+    usage = (name + noun - opens - _VERB_COST * verb) / (pages + 1)
+    scores: Floats = np.sqrt(cohesion * sources) * np.exp(usage)
     is_vague = [
         is_filler(parts, may_be_holiday=count >= _HOLIDAY * spread.needed)
         for parts, count in zip(words, sources, strict=True)

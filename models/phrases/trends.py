@@ -87,7 +87,14 @@ def find_trends(
 def _group(trends: list[Trend], most: int) -> list[Trend]:
     stories: list[list[Trend]] = []
     for trend in trends[: 20 * most]:
-        story = next((story for story in stories if any(_are_variants(trend, other) for other in story)), None)
+        story = next(
+            (
+                story
+                for story in stories
+                if _are_variants(trend, story[0]) or any(set(trend.words) <= set(other.words) for other in story)
+            ),
+            None,
+        )
         if story:
             story.append(trend)
         else:

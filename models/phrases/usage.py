@@ -8,6 +8,5 @@ class Usage(IntEnum):
 
     NAME = 1  # Its first and last words have capitals.
     NOUN = 2  # It follows an article or a preposition.
-    ENDS = 4  # No other content word follows it.
-    OPENS = 8  # It starts a clause.
-    VERB = 16  # It follows a pronoun or an auxiliary.
+    OPENS = 4  # It starts a clause, where a capital proves nothing.
+    VERB = 8  # It follows a pronoun or an auxiliary.

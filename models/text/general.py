@@ -30,7 +30,7 @@ class GeneralLanguage:
         for word, frequency in frequencies.items():
             self._by_term[self.stem(word)] += frequency
         frequent = {word for word, frequency in frequencies.items() if frequency > _STOP_FREQUENCY}
-        self.stop_words = LISTED_STOP_WORDS if language in {"en", "zh"} else frequent | {"the", "of", "and"}
+        self.stop_words = LISTED_STOP_WORDS if language in {"en", "zh"} else frequent | {"the", "of", "and", "'s"}
 
     def common_words(self) -> tuple[list[str], list[float]]:
         """The few thousand most frequent content words, and their frequencies."""

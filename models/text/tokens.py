@@ -19,7 +19,8 @@ _TOKEN = re.compile(
     r"((?:^ |(?<=\w)-)?(?:"
     r"\d+(?:[/.:,]\d+)+"  # 9/11, 3.14
     r"|(?:[A-Z]\.){2,}|(?<=^ )[B-HJ-Z]\.$"  # U.S., and the W. of George W. Bush
-    f"|{_RUN}(?:['’]{_RUN})*|[{_HAN}]+|[{_HIRAGANA}]+|[{_KATAKANA}]+"
+    r"|(?<=\w)['’][sS]\b"  # On its own, so that "John Kerry's" has "John Kerry" in it.
+    f"|{_RUN}(?:['’](?![sS]\\b){_RUN})*|[{_HAN}]+|[{_HIRAGANA}]+|[{_KATAKANA}]+"
     r"))|[\W_]+"
 )
 _HAS_HAN = re.compile(f"[{_HAN}]")

@@ -84,7 +84,7 @@ def rescore_pages(crawl: Crawl) -> str:
     if count > _CHECKED_BEST:  # The best pages may now be others, and the topic is extended from the best.
         refit(crawl)
         count = rescore(crawl, _RESCORED)
-    return f"Rescored {count:,} pages."
+    return f"Rescored {count:,} pages." if count else ""
 
 
 def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:
