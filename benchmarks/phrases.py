@@ -42,7 +42,7 @@ def known_shares(phrases):
 
 
 def central(texts):
-    """gensim at the best of a few settings, timed to learn the posts and apply itself to them."""
+    """gensim at the best of a few settings for each column, timed to learn the posts and apply itself to them."""
     posts = [re.findall(r"[\w']+", page.lower()) for page in texts]
     results = []
     for count in 5, 20, 50:
@@ -53,7 +53,8 @@ def central(texts):
         seconds = time.perf_counter() - started
         ranked = sorted(frozen.phrasegrams, key=frozen.phrasegrams.get, reverse=True)
         results.append((known_shares(ranked), len(ranked), seconds, len(model.vocab), applied))
-    return max(results)[:4]
+    _, found, seconds, entries, _ = max(results)
+    return [max(result[0][top] for result in results) for top in (0, 1)], found, seconds, entries
 
 
 def mismatches(connection, pages):
@@ -102,7 +103,7 @@ def main():
                 print("{} of {} promoted phrases differ from a brute-force scan".format(*mismatches(connection, pages)))
                 live = sum(packed[0] for packed in connection.scalars(text("select packed from candidates")))
                 sizes = size_of(connection, "candidates"), size_of(connection, "phrases", "phrase_pages")
-            removed = clean(crawl, time.time() + 31 * 86_400)
+            removed = clean.__wrapped__(crawl, time.time() + 31 * 86_400)
             print(f"After 31 days, cleaning removes {removed / live:.0%} of {live:,} candidates")
             with crawl.database.reading() as connection:
                 print(

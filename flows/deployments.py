@@ -35,7 +35,7 @@ def deployments_of(crawl: Crawl) -> list[RunnerDeployment]:
             schedules=[]
             if schedule == "off"
             else [Cron(schedule, timezone=settings.timezone or get_localzone_name() or "UTC")],
-            concurrency_limit=overlap and ConcurrencyLimitConfig(limit=1, collision_strategy=overlap),
+            concurrency_limit=ConcurrencyLimitConfig(limit=1, collision_strategy=overlap) if overlap else None,
             entrypoint_type=EntrypointType.MODULE_PATH,
             paused=False,
         )
@@ -43,7 +43,10 @@ def deployments_of(crawl: Crawl) -> list[RunnerDeployment]:
     return [
         deploy(crawl_flow, settings.crawl_schedule, ConcurrencyLimitStrategy.CANCEL_NEW),
         deploy(nightly_flow, settings.nightly_schedule, ConcurrencyLimitStrategy.ENQUEUE),
-        *map(deploy, (round_flow, retrain_flow, phrases_flow, archive_flow)),
+        deploy(round_flow),
+        deploy(retrain_flow),
+        deploy(phrases_flow),
+        deploy(archive_flow),
     ]
 
 

@@ -32,7 +32,7 @@ from tasks.session import Session
 _SHARED_DEPLOYMENT = "thresher"
 # One round fetches while one is parsed and one is ranked.
 _OVERLAPPING = 3
-_as_subflow: Task[..., None] = Task(name="round", fn=lambda: None)
+_as_subflow: Task[[], None] = Task(name="round", fn=lambda: None)
 
 
 class Rounds:

@@ -5,11 +5,21 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Booleans: TypeAlias = NDArray[np.bool_]
+
+
+def floats(values: ArrayLike) -> Floats:
+    """Name the type of a result that NumPy's own annotations lose."""
+    return np.asarray(values)
+
+
+def sum_by(groups: Integers, values: Floats, size: int) -> Floats:
+    """The sum of the values in each of `size` groups."""
+    return np.bincount(groups, values, size).astype(float, copy=False)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -21,7 +31,7 @@ def unit(vectors: Floats) -> Floats:
 
 def sigmoid(logits: Floats) -> Floats:
     """1 / (1 + exp(-x)), without overflow."""
-    return 0.5 * (1 + np.tanh(logits / 2))
+    return floats(0.5 * (1 + np.tanh(logits / 2)))
 
 
 def find(sorted_keys: Integers, keys: Integers) -> tuple[Integers, Booleans]:

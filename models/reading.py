@@ -19,7 +19,7 @@ from models.relevance.topic import Topic
 from models.text.fingerprints import Fingerprint, fingerprint
 from models.text.keywords import page_keywords
 from models.text.language import detect_language
-from models.text.lexicon import indexed_terms, lexicon
+from models.text.lexicon import lexicon
 from models.web.scope import Scope
 from models.web.sites import site_of_host, site_of_page
 from models.web.urls import host_of, path_of, resolve_location
@@ -117,8 +117,8 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         text=compress(document.text.encode("utf-8", "replace")),
         words=compress(words.tobytes()),
         candidates=candidates.pack(),
-        title_terms=indexed_terms(known.read(document.title)),
-        text_terms=indexed_terms(tokens),
+        title_terms=known.indexed_terms(document.title),
+        text_terms=known.indexed_terms(document.text, tokens),
     )
 
 

@@ -73,7 +73,7 @@ def of_domain(connection: Connection, domain: str) -> list[tuple[int, str]]:
 
 def best_of_host(connection: Connection, host: str, most: int) -> list[tuple[int, float]]:
     """The ids and priorities of a host's best waiting URLs."""
-    return list(connection.execute(_BEST_OF_HOST, {"host": host, "most": most}).all())  # type: ignore[arg-type]
+    return list(connection.execute(_BEST_OF_HOST, {"host": host, "most": most}).all())
 
 
 def head(connection: Connection, size: int) -> Iterator[int]:

@@ -160,7 +160,7 @@ def date_undated(connection: Connection, dates: dict[int, float]) -> None:
 def prints_of(connection: Connection, url_ids: Iterable[int]) -> dict[int, StoredPrint]:
     """The fingerprints of the stored versions of URLs."""
     query = _prints().select_from(_WITH_FEATURES).where(among(connection, pages.c.url_id, url_ids))
-    return {row[0]: StoredPrint(*row[:3], Fingerprint(*row[3:])) for row in connection.execute(query)}
+    return {row[0]: StoredPrint(row[0], row[1], row[2], Fingerprint(*row[3:])) for row in connection.execute(query)}
 
 
 def prints_in_bands(connection: Connection, wanted: Iterable[int]) -> dict[int, list[StoredPrint]]:

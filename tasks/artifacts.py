@@ -4,7 +4,8 @@ import base64
 import re
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
+from uuid import UUID
 
 from prefect import get_run_logger
 from prefect.artifacts import (
@@ -41,7 +42,7 @@ class ProgressArtifact:
             self._updated_at, progress = time.monotonic(), self._progress
             summary = f"{progress.finished:,} requests, {progress.pages:,} pages and {progress.relevant:,} relevant ones in this run."
             update_progress_artifact(
-                self._id, 100 if is_final else 100 * progress.finished / max(progress.budget, 1), summary
+                cast("UUID", self._id), 100 if is_final else 100 * progress.finished / max(progress.budget, 1), summary
             )
 
 

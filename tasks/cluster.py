@@ -33,7 +33,7 @@ class Cluster:
 
     def __init__(self, scheduler: str) -> None:
         try:
-            from prefect_dask import DaskTaskRunner
+            from prefect_dask.task_runners import DaskTaskRunner
         except ImportError:
             raise ThresherError("dask_scheduler needs the dask extra: install thresher-crawler[dask].") from None
         self._open = ExitStack()

@@ -12,7 +12,7 @@ from models.links.frontier import KnownUrl, UrlBatch
 from models.links.selection import SEED_PRIORITY
 from models.links.yields import Yields, link_group
 from models.outcomes import Outcome, State
-from models.text.lexicon import indexed_terms, lexicon
+from models.text.lexicon import lexicon
 from models.web.sites import belongs_to
 from models.web.urls import url_id
 from storage import Connection, cdxj, frontier, hosts, pages, phrases, scores, search, texts, warc, warc_files, yields
@@ -106,7 +106,7 @@ def _rebuild_search(connection: Connection) -> None:
     search.clear(connection)
     after = 0
     while batch := list(texts.every_text(connection, after, _BATCH)):
-        terms = [[indexed_terms(lexicon(language).read(part)) for part in parts] for _, language, *parts in batch]
+        terms = [[lexicon(language).indexed_terms(part) for part in parts] for _, language, *parts in batch]
         search.index(connection, [page[0] for page in batch], *zip(*terms, strict=True))
         after = batch[-1][0]
 

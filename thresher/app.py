@@ -1,5 +1,6 @@
 """The list of commands."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
@@ -31,7 +32,7 @@ def _(
 
 
 # Each command, with the arguments of the example in its help.
-COMMANDS = {
+COMMANDS: dict[Callable[..., None], str] = {
     show.demo: "",
     crawl.crawl: 'birds --topic "birds, nesting, plumage" --seed https://en.wikipedia.org/wiki/Bird',
     operate.nightly: "birds",

@@ -89,8 +89,8 @@ def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
     """Point this process at a server, starting one if need be. With `ui_port`, that one serves the UI and schedules."""
     os.environ.update(_NO_USAGE_REPORTS)
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # Logs go to the UI.
-    if url := os.environ.get("PREFECT_API_URL"):
-        yield Server(url)
+    if users_own := os.environ.get("PREFECT_API_URL"):
+        yield Server(users_own)
         return
     home().mkdir(parents=True, exist_ok=True)
     # A crawl's proxy is for pages. Calls to a server on loopback must not go through one.
@@ -173,7 +173,7 @@ def _check_reachable(url: str) -> None:
     from prefect.client.orchestration import get_client
     from prefect.settings import temporary_settings
 
-    with temporary_settings({"PREFECT_CLIENT_MAX_RETRIES": 0}), get_client(sync_client=True) as client:
+    with temporary_settings({"client.max_retries": 0}), get_client(sync_client=True) as client:
         if error := client.api_healthcheck():
             raise ThresherError(
                 f"The Prefect server at {without_password(url)} does not answer ({error}). Start it, or unset PREFECT_API_URL."

@@ -11,6 +11,8 @@ from models.ridge import Ridge, predict
 
 # The crawl counts as lost or not by this many of its latest pages.
 _RECENT_PAGES = 20
+# With this many relevant pages, it knows what it is looking for.
+_FOUND = 20
 # Lessons fade over about this many pages, since the crawl moves on to other sites.
 _MEMORY = 5_000
 _WORDING_PENALTY = 1.0
@@ -43,6 +45,12 @@ class Learner:
     def lost(self) -> float:
         """One while nothing relevant comes in, falling to zero once half the pages are."""
         return 1 - min(1.0, 2 * float(np.clip((self.recent - 0.35) / 0.3, 0, 1).sum()) / max(len(self.recent), 1))
+
+    @property
+    def phases(self) -> tuple[float, float, float]:
+        """How far the crawl is harvesting, searching and gleaning. They add up to one."""
+        has_found = min(1.0, self.relevant_pages / _FOUND)
+        return 1 - self.lost, self.lost * (1 - has_found), self.lost * has_found
 
     def count(self, relevance: Floats) -> Self:
         """The learner after these pages were fetched."""

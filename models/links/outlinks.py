@@ -45,7 +45,7 @@ class Outlinks:
     @property
     def chosen_ids(self) -> Integers:
         """The targets outside the menus: the page's edges in the link graph."""
-        return self.rows["id"][~self.rows["navigation"]]
+        return np.asarray(self.rows["id"][~self.rows["navigation"]])
 
 
 NO_OUTLINKS = Outlinks(np.zeros(0, OUTLINK), [], [], [])

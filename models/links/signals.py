@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats, Integers, look_up, unit
+from models.arrays import Floats, Integers, floats, look_up, unit
 from models.links import clusters
 from models.links.frontier import UrlBatch
 from models.links.hits import LinkAnalysis
@@ -54,7 +54,7 @@ class Signals:
     @property
     def strong_wording(self) -> Floats:
         """The part of `wording` above what chance gives."""
-        return np.maximum(self.wording - 0.2, 0)
+        return floats(np.maximum(self.wording - 0.2, 0))
 
     @property
     def facet(self) -> Floats:
@@ -216,12 +216,12 @@ class Signals:
     @property
     def new_folder(self) -> Floats:
         """How little its folder has been tried."""
-        return 1 / np.sqrt(1 + self.yields.count(self.urls.clusters[:, clusters.FOLDER]))
+        return floats(1 / np.sqrt(1 + self.yields.count(self.urls.clusters[:, clusters.FOLDER])))
 
     @property
     def new_host(self) -> Floats:
         """How little its host has been tried."""
-        return 1 / np.sqrt(1 + self.yields.count(self.urls.clusters[:, clusters.HOST]))
+        return floats(1 / np.sqrt(1 + self.yields.count(self.urls.clusters[:, clusters.HOST])))
 
     @property
     def is_index(self) -> Floats:

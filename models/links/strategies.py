@@ -90,18 +90,15 @@ def _watch(signals: Signals) -> list[Floats]:
     return [0.95 * is_feed, ~is_feed * is_dated * (0.5 + published / 1e10), ~is_feed * ~is_dated * undated]
 
 
-def weighted(table: Mapping[str, Mapping[str, tuple[float, float]]]) -> Strategy:
+def weighted(table: Mapping[str, Mapping[str, tuple[float, float, float]]]) -> Strategy:
     """The default strategy, for a table of weights such as `weights.WEIGHTS`."""
 
     def shares(signals: Signals) -> list[Floats]:
-        lost = signals.learner.lost
+        phases, none = signals.learner.phases, np.zeros(len(signals.urls))
         return [
             sum(
-                (
-                    (harvesting * (1 - lost) + searching * lost) * getattr(signals, name)
-                    for name, (harvesting, searching) in table[part].items()
-                ),
-                start=np.zeros(len(signals.urls)),
+                (float(np.dot(by_phase, phases)) * getattr(signals, name) for name, by_phase in table[part].items()),
+                none,
             )
             for part in PARTS["thresher"]
         ]

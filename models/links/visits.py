@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,7 +88,9 @@ class Visits:
         evidence, relevance = self.urls.evidence[lessons], self.relevance[lessons]
         cluster_counts = np.ones((len(lessons), SERIES + 1))
         cluster_counts[:, SERIES] = evidence["chain"] >= traps.SUSPECT_CHAIN
-        entries = [(self.urls.clusters[lessons], relevance[:, None] * cluster_counts, cluster_counts)]
+        entries: list[tuple[NDArray[Any], ...]] = [
+            (self.urls.clusters[lessons], relevance[:, None] * cluster_counts, cluster_counts)
+        ]
         counts = (evidence["parents"] != 0) / np.sqrt(np.maximum(evidence["weight"], 1))[:, None]
         for groups in link_group(evidence["parents"]), link_group(evidence["parents"], evidence["blocks"]):
             entries.append((groups, relevance[:, None] * counts, counts))

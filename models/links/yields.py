@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Integers, look_up
+from models.arrays import Floats, Integers, floats, look_up, sum_by
 
 _WHOLE_PAGE = 0xFFFF
 
@@ -35,11 +35,11 @@ class Yields:
     def of(cls, ids: Integers, totals: Floats, counts: Floats) -> Self:
         """Add up entries that may repeat a group."""
         groups, inverse = np.unique(ids, return_inverse=True)
-        return cls(groups, np.bincount(inverse, totals, len(groups)), np.bincount(inverse, counts, len(groups)))
+        return cls(groups, sum_by(inverse, totals, len(groups)), sum_by(inverse, counts, len(groups)))
 
     def __add__(self, other: Self) -> Self:
-        parts = zip((self.ids, self.totals, self.counts), (other.ids, other.totals, other.counts), strict=True)
-        return self.of(*map(np.concatenate, parts))
+        ids, totals = np.append(self.ids, other.ids), np.append(self.totals, other.totals)
+        return self.of(ids, totals, np.append(self.counts, other.counts))
 
     def count(self, ids: Integers) -> Floats:
         """How many links of each group were fetched."""
@@ -47,4 +47,4 @@ class Yields:
 
     def smoothed(self, ids: Integers, prior: Floats | float, strength: float) -> Floats:
         """Each group's yield, as if it also had `strength` pages of relevance `prior`."""
-        return (look_up(self.ids, self.totals, ids) + strength * prior) / (self.count(ids) + strength)
+        return floats((look_up(self.ids, self.totals, ids) + strength * prior) / (self.count(ids) + strength))

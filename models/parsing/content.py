@@ -22,7 +22,9 @@ _READABLE_TYPE = re.compile(
     r"text/(?:html|plain|xml|markdown)|application/(?:pdf|xml|(?:xhtml|rss|x-rss|atom|rdf)\+xml)|"
 )
 _UNLABELLED_TYPE = re.compile(r"(?:application|binary)/(?:octet-stream|(?:x-)?gzip)")
-_ROOT_ELEMENT = re.compile(rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:\w+:)?(\w+)", re.DOTALL)
+_ROOT_ELEMENT = re.compile(
+    rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:\w+:)?(\w+)", re.DOTALL
+)
 _NOT_FOUND = re.compile(
     r"(?:error\W*)?(?:404\W*(?:error\W*)?)?(?:(?:the |this )?(?:page|file|article) )?(?:(?:was )?not found|does(?: not|n.t) exist)"
     r"(?:\W*404)?\W*|(?:error\W*)?404(?: error)?|页面不存在",

@@ -38,7 +38,7 @@ def parse_date(text: str) -> float | None:
         try:
             # dateutil fills in missing parts from the default, so two defaults expose a partial date.
             moment, other = (
-                date_parser.parse(text[:64], default=datetime(year, year % 10, year % 10), ignoretz=True)
+                date_parser.parse(text[:64], default=datetime(year, year % 10, year % 10, tzinfo=UTC), ignoretz=True)
                 for year in (2001, 2002)
             )
         except (ValueError, ArithmeticError):

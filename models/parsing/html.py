@@ -12,7 +12,7 @@ from models.outcomes import Outcome
 from models.parsing.anchors import read_links
 from models.parsing.dates import publication_date
 from models.parsing.document import Document, Kind
-from models.web.robots import PRODUCT_TOKEN, page_directives
+from models.web.robots import ROBOT_NAME, page_directives
 
 _CONTAINER_TAG = re.compile(
     r"<(/?)(?:div|span|section|article|blockquote|ul|ol|dl|table|font|b|i|em|strong)[\s>]", re.I
@@ -38,7 +38,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         names = (attributes.get(key) for key in ("name", "property", "itemprop", "http-equiv"))
         name, content = next(filter(None, names), "").lower(), attributes.get("content") or ""
         meta.setdefault(name, content)
-        if name in {"robots", PRODUCT_TOKEN}:
+        if name in {"robots", ROBOT_NAME}:
             directives |= page_directives(content)
     links, dropped = read_links(tree, url, encoding, meta.get("refresh", ""))
     text = _main_text(markup)

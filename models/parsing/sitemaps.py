@@ -2,7 +2,8 @@
 
 from itertools import islice
 
-from bs4 import BeautifulSoup, SoupStrainer
+from bs4 import BeautifulSoup
+from bs4.filter import SoupStrainer
 
 from models import limits
 from models.parsing.document import Document, Kind, Link

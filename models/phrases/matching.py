@@ -5,8 +5,10 @@ Each word is 32 bits: its hash, then one bit for a capital and one for a stop wo
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Integers, contains
 from models.hashing import hash31
@@ -41,7 +43,7 @@ def codes(words: Integers) -> Integers:
 
 def run_keys(word_codes: Integers) -> Iterator[tuple[int, Integers]]:
     """For each length from two to five, the key of the run of words that starts at each position."""
-    rolling = word_codes * _MIX
+    rolling: NDArray[Any] = word_codes * _MIX
     for length in range(2, LONGEST_PHRASE + 1):
         rolling = ((rolling[:-1] ^ rolling[:-1] >> np.uint64(29)) + word_codes[length - 1 :]) * _MIX
         yield length, (rolling >> np.uint64(1)).view(np.int64)
@@ -51,7 +53,7 @@ def surroundings(words: Integers, starts: Integers, ends: Integers) -> Integers:
     """A hash of the two words on either side, within the clause. Copied and template text repeat it."""
     before, after = words[starts - 1] >> 2, words[ends] >> 2
     far_before, far_after = (words[starts - 2] >> 2) * (before != 0), (words[ends + 1] >> 2) * (after != 0)
-    return (((far_before * 31 + before) * 1_000_003 + after) * 31 + far_after) >> 1
+    return np.asarray((((far_before * 31 + before) * 1_000_003 + after) * 31 + far_after) >> 1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,8 +29,8 @@ class Sightings:
         records = np.frombuffer(b"".join(map(packed_sightings, packed)), SIGHTING)
         sizes = np.array([candidates[0] for candidates in packed], np.int64)
         places = np.arange(len(records)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        owners = (np.repeat(np.array(values, np.int32), sizes) for values in (sources, pages))
-        return cls(records["key"], records["context"], *owners, places.astype(np.uint8))
+        by_source, by_page = (np.repeat(np.array(values, np.int32), sizes) for values in (sources, pages))
+        return cls(records["key"], records["context"], by_source, by_page, places.astype(np.uint8))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, floats
 from models.phrases.filler import is_filler
 from models.phrases.matching import word_code
 from models.phrases.spread import Spread
@@ -51,12 +51,12 @@ def score_phrases(phrases: Sequence[PhraseCounts], word_counts: WordCounts, spre
         is_filler(parts, may_be_holiday=count >= _HOLIDAY * spread.needed)
         for parts, count in zip(words, sources, strict=True)
     ]
-    return scores * (sources >= spread.needed) * ~np.array(is_vague)
+    return floats(scores * (sources >= spread.needed) * ~np.array(is_vague))
 
 
 def fragments(pages_by_words: Mapping[str, int]) -> set[str]:
     """The phrases that mostly occur inside a longer one: "osama bin", but not "new york"."""
-    found = set()
+    found: set[str] = set()
     for whole, pages in pages_by_words.items():
         if whole.count(" ") > 1:
             words = whole.split()

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Integers, unit
+from models.arrays import Floats, Integers, sum_by, unit
 from models.relevance.prior import DIMENSIONS, load_prior
 from models.relevance.stored_words import COUNTS, names_in
 from models.text.keywords import Keywords
@@ -82,8 +82,8 @@ class Profiles:
 
     def dot(self, term_weights: Floats) -> Floats:
         """Each page's keywords times a vector over `vocabulary`."""
-        return np.bincount(self.rows, self.weights * term_weights[self.columns], len(self))
+        return sum_by(self.rows, self.weights * term_weights[self.columns], len(self))
 
     def term_sum(self, page_weights: Floats) -> Floats:
         """The weighted sum of the pages' keywords, as a vector over `vocabulary`."""
-        return np.bincount(self.columns, self.weights * page_weights[self.rows], len(self.vocabulary))
+        return sum_by(self.columns, self.weights * page_weights[self.rows], len(self.vocabulary))

@@ -14,7 +14,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Integers, look_up, pack_arrays, sigmoid, unit, unpack_arrays
+from models.arrays import Floats, Integers, floats, look_up, pack_arrays, sigmoid, unit, unpack_arrays
 from models.relevance.profile import Profiles
 from models.relevance.topic import Topic, anchored_odds, classic_relevance
 from models.relevance.topical import TopicalVectors
@@ -30,8 +30,12 @@ _HALF_CONFIDENCE = 2.0
 _OFF_TOPIC_FOR_TRUST = 0.3
 _PER_MATCH, _PER_LEVEL, _PER_CONFIDENCE, _BASE = 0.6, -0.4, 7.0, -6.6
 _OWN_ODDS, _PER_SIMILAR, _BLEND_BASE, _SIMILAR_PENALTY = 0.4, 4.3, -2.1, 2.0
+# What was learned has half the say at about six certain pages. Alone, the anchored odds are too sure of themselves.
+_PATIENCE, _ANCHORED_SCALE = 2.5, 0.6
 # A person's verdict counts for this many of the model's own.
 _MARK_WEIGHT = 8.0
+# Pages on one broad topic have a cosine of about 0.6; those on the same subject have more than this.
+_VERY_LIKE = 0.75
 # Terms past these add nothing to a cosine, and would only make the stored scorer large.
 _TERMS_KEPT = 4_000
 
@@ -88,7 +92,7 @@ class Feedback:
             for name in ("extension", "contrast")
         }
         scalars = {name: float(arrays.pop(name)) for name in ("confidence", "trust", "level")}
-        return cls(**arrays, **directions, **scalars)
+        return cls(**arrays | directions | scalars)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -113,8 +117,8 @@ class Scorer:
         verdicts = np.array([marks.get(page, np.nan) for page in pages.ids.tolist()], float)
         is_marked = ~np.isnan(verdicts)
         reading = _Reading(self.topic, pages, self.vectors, scorer.language)
-        anchored = np.where(
-            is_marked, verdicts, sigmoid(anchored_odds(reading.lexical, reading.prior) - reading.penalty)
+        anchored = _with_marks(
+            sigmoid(anchored_odds(reading.lexical, reading.prior) - reading.penalty), verdicts, pages
         )
         background = (1 - anchored) ** 6
         trust = min(1.0, float(background.mean()) / _OFF_TOPIC_FOR_TRUST)
@@ -141,7 +145,7 @@ class Scorer:
             similar=np.zeros(0),
         )
         feedback = replace(feedback, level=float(reading.match(feedback) @ members))
-        targets = np.where(is_marked, verdicts, sigmoid(reading.odds(feedback)))
+        targets = _with_marks(sigmoid(reading.odds(feedback)), verdicts, pages)
         ridge = Ridge.empty(reading.dense.shape[1])
         ridge = ridge.partial_fit(reading.dense, targets, weights=np.where(is_marked, _MARK_WEIGHT, 1))
         feedback = replace(feedback, similar=ridge.solve(penalty=_SIMILAR_PENALTY))
@@ -152,7 +156,7 @@ class Scorer:
     def predict(self, pages: Profiles, marks: Mapping[int, bool]) -> Floats:
         """The relevance of each page, from 0 to 1. A mark overrules the model."""
         if self.topic is None:
-            relevance = np.ones(len(pages))
+            relevance: Floats = np.ones(len(pages))
         elif self.classic:
             relevance = classic_relevance(self.topic.cosines(pages)[0]) * np.exp(-self.topic.penalty(pages))
         else:
@@ -208,11 +212,28 @@ class _Reading:
         return _PER_MATCH * self.match(feedback) + bar - self.penalty
 
     def relevance(self, feedback: Feedback | None) -> Floats:
+        anchored = anchored_odds(self.lexical, self.prior) - self.penalty
         if feedback is None:
-            return sigmoid(anchored_odds(self.lexical, self.prior) - self.penalty)
-        similar = predict(self.dense, feedback.similar)
-        relevance = sigmoid(_OWN_ODDS * (self.odds(feedback) - self.penalty) + _PER_SIMILAR * similar + _BLEND_BASE)
-        return relevance * self.pages.vectors.any(axis=1)  # A page without words is about nothing.
+            return sigmoid(anchored)
+        learned = (
+            _OWN_ODDS * (self.odds(feedback) - self.penalty)
+            + _PER_SIMILAR * predict(self.dense, feedback.similar)
+            + _BLEND_BASE
+        )
+        # Until the crawl has found a good few pages, the user's own words are the better judge.
+        share = feedback.confidence**_PATIENCE
+        relevance = sigmoid(share * learned + (1 - share) * _ANCHORED_SCALE * anchored)
+        return floats(relevance * self.pages.vectors.any(axis=1))  # A page without words is about nothing.
+
+
+def _with_marks(guesses: Floats, verdicts: Floats, pages: Profiles) -> Floats:
+    """Put each verdict (NaN for none) in place of the guess, for its own page and for pages very like it."""
+    marked = np.flatnonzero(~np.isnan(verdicts))
+    if not len(marked):
+        return guesses
+    cosines = pages.vectors @ pages.vectors[marked].T
+    pull = sigmoid(20 * (cosines.max(axis=1) - _VERY_LIKE))
+    return np.where(np.isnan(verdicts), guesses + pull * (verdicts[marked[cosines.argmax(axis=1)]] - guesses), verdicts)
 
 
 def _weigh(weights: tuple[float, float, float], lexical: Floats, prior: Floats, topical: Floats) -> Floats:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.arrays import Floats, sigmoid
+from models.arrays import Floats, floats, sigmoid
 from models.phrases.candidates import extract_candidates
 from models.phrases.matching import page_words
 from models.relevance.profile import Profile, Profiles
@@ -42,7 +42,7 @@ class Topic:
     def penalty(self, pages: Profiles) -> Floats:
         """The log-odds that each page loses for being about an exclusion."""
         odds = [anchored_odds(*_cosines(text, pages, self.text)) + _EXCLUSION_MARGIN for text in self.exclusions]
-        return _EXCLUSION_SLOPE * np.maximum.reduce([np.zeros(len(pages)), *odds])
+        return floats(_EXCLUSION_SLOPE * np.maximum.reduce([np.zeros(len(pages)), *odds]))
 
 
 def anchored_odds(lexical: Floats, prior: Floats) -> Floats:

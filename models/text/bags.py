@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, floats, sum_by
 from models.text.lexicon import Lexicon
 
 
@@ -19,11 +19,11 @@ class WordBags:
 
     def total(self, values: Floats) -> Floats:
         """The sum over each text's words of IDF x value."""
-        return np.bincount(self._owners, self.idf * values, self._texts)
+        return sum_by(self._owners, self.idf * values, self._texts)
 
     def cosine(self, weights: Floats) -> Floats:
         """Each text's cosine with a unit vector that gives its words these weights."""
-        return self.total(weights) / np.sqrt(self.total(self.idf) + 1e-9)
+        return floats(self.total(weights) / np.sqrt(self.total(self.idf) + 1e-9))
 
     def mean_idf(self) -> Floats:
         """How rare each text's words are."""

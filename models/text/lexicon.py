@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from models.hashing import hash31
 from models.text.general import general_language
 from models.text.search_terms import spell_terms
-from models.text.tokens import bare, fold, split_chunk, split_chunks
+from models.text.tokens import bare, fold, spaced_out, split_chunk, split_chunks
 
 Tokens: TypeAlias = NDArray[np.void]
 TOKEN = np.dtype(
@@ -61,6 +61,12 @@ class Lexicon(dict[str, bytes]):
         """A run of tokens as it was written."""
         return bare("".join(map(self.written.__getitem__, entries)))
 
+    def indexed_terms(self, text: str, tokens: Tokens | None = None) -> str:
+        """A text as the full-text index takes it. Its tokens, if they are at hand, save reading it again."""
+        if (spaced := spaced_out(text)) != text or tokens is None:
+            tokens = self.read(spaced)
+        return spell_terms(tokens["term"][tokens["word"] != 0].tobytes())
+
     def __missing__(self, chunk: str) -> bytes:
         packed = b"".join([self._packed.get(token) or self._add(token) for token in split_chunk(chunk)])
         if len(chunk) < 32:  # Longer ones, such as Chinese sentences, do not come again.
@@ -82,11 +88,6 @@ class Lexicon(dict[str, bytes]):
             self.words.append(word)
         packed = self._packed[token] = _PACK(hash31(word), hash31(term), entry, idf, written[0].isupper(), stop)
         return packed
-
-
-def indexed_terms(tokens: Tokens) -> str:
-    """A text as the full-text index takes it."""
-    return spell_terms(tokens["term"][tokens["word"] != 0].tobytes())
 
 
 _lexicons: dict[str, Lexicon] = {}

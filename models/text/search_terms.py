@@ -5,10 +5,9 @@ is converted without a loop over its words.
 """
 
 import struct
-from collections.abc import Iterable
 
 from models.hashing import hash31
-from models.text.tokens import stemmer
+from models.text.tokens import spaced_out, split_words, stemmer
 
 _DIGITS_TO_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
@@ -18,6 +17,8 @@ def spell_terms(hashes: bytes) -> str:
     return hashes.hex(" ", 4).translate(_DIGITS_TO_LETTERS)
 
 
-def search_terms(words: Iterable[str], language: str) -> str:
-    """The same for folded words."""
-    return spell_terms(b"".join(struct.pack("<I", hash31(stemmer(language)(word))) for word in words))
+def search_terms(text: str, language: str) -> str:
+    """The same for a query or a phrase."""
+    return spell_terms(
+        b"".join(struct.pack("<I", hash31(stemmer(language)(word))) for word in split_words(spaced_out(text)))
+    )

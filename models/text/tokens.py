@@ -39,7 +39,7 @@ def split_chunk(chunk: str) -> list[str]:
     nothing. An empty token is a break, which no phrase may cross.
     """
     tokens: list[str] = _TOKEN.findall(f" {chunk}")
-    if chunk.isascii() or not _HAS_HAN.search(chunk):
+    if chunk.isascii() or len(chunk) == 1 or not _HAS_HAN.search(chunk):
         return tokens
     import rjieba  # Its dictionary takes 100 MB, which most crawls never need.
 
@@ -49,6 +49,11 @@ def split_chunk(chunk: str) -> list[str]:
         first, *rest = rjieba.cut(word) if _HAS_HAN.match(word) else [word]
         segmented += [token.removesuffix(word) + first, *rest]
     return segmented
+
+
+def spaced_out(text: str) -> str:
+    """Text with each Chinese character on its own. Search takes it so, to find a word inside a longer one."""
+    return text if text.isascii() else _HAS_HAN.sub(r" \g<0> ", text)
 
 
 def bare(token: str) -> str:

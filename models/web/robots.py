@@ -9,35 +9,37 @@ from w3lib.encoding import html_to_unicode
 from models import limits
 from models.web.urls import resolve
 
-PRODUCT_TOKEN = "thresher"
+ROBOT_NAME = "thresher"
 # RFC 9309 section 2.4.
 ROBOTS_LIFETIME = 24 * 3_600
+_AGENT_LINE = re.compile(
+    r"(?:^|(?<=\r))[ \t]*user[- ]?agent[ \t]*:[ \t]*(\*(?![^\s#])|[a-z_-]*)[^\r\n]*", re.IGNORECASE | re.MULTILINE
+)
 _ADDRESSED = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:(.*)", re.DOTALL)
 
 
 class Robots:
     """The rules of one robots.txt, as they apply to one crawler."""
 
-    def __init__(self, text: str, *, agent: str = PRODUCT_TOKEN) -> None:
+    def __init__(self, text: str, *, agent: str = ROBOT_NAME) -> None:
         self.text = text
-        self._agent = agent
-        self._rules = Protego.parse(text)
+        self._rules = Protego.parse(_AGENT_LINE.sub(lambda line: _group_name(line[1], agent), text))
 
     @classmethod
-    def from_bytes(cls, body: bytes, *, agent: str = PRODUCT_TOKEN) -> Self:
+    def from_bytes(cls, body: bytes, *, agent: str = ROBOT_NAME) -> Self:
         """Read a response's body. A line cut by the size limit is dropped, as it could allow too much."""
         if len(body) > limits.ROBOTS_BYTES:
             body = body[: limits.ROBOTS_BYTES].rpartition(b"\n")[0]
-        return cls(html_to_unicode("text/plain; charset=utf-8", body)[1], agent=agent)
+        return cls(html_to_unicode("text/plain; charset=utf-8", body)[1].lstrip("\ufffd"), agent=agent)
 
     def allows(self, url: str) -> bool:
         """Whether the URL may be fetched."""
-        return self._rules.can_fetch(url, self._agent)
+        return self._rules.can_fetch(url, ROBOT_NAME)
 
     @property
     def crawl_delay(self) -> float:
         """The seconds that the site wants between requests."""
-        return self._rules.crawl_delay(self._agent) or 0.0
+        return self._rules.crawl_delay(ROBOT_NAME) or 0.0
 
     def sitemaps(self, origin: str) -> list[str]:
         """The sitemaps that the file announces."""
@@ -48,6 +50,11 @@ def page_directives(value: str) -> set[str]:
     """The directives for this crawler in one robots meta tag or X-Robots-Tag header."""
     value = value.lower()
     if addressed := _ADDRESSED.match(value):
-        value = addressed[2] if addressed[1] == PRODUCT_TOKEN else ""
+        value = addressed[2] if addressed[1] == ROBOT_NAME else ""
     directives = set(re.split(r"[\s,;]+", re.sub(r":\s+", ":", value)))
     return directives | {"noindex", "nofollow"} if "none" in directives else directives
+
+
+def _group_name(token: str, agent: str) -> str:
+    """Section 2.2.1 matches whole product tokens, so "Thresher/2.0" names us and "thresh" does not. Protego differs."""
+    return f"User-agent: {'*' if token == '*' else ROBOT_NAME if token.lower() == agent.lower() else 'other'}"

@@ -23,7 +23,7 @@ _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
 # mean "story id", so they go only with a value that looks like a random token.
 _VISITOR_PARAMETER = re.compile(
     r"(?:utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|_ga|phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken)=.*"
-    r"|(?:sid|sess|sessid|session|session_?id|oscsid|zenid)=(?=.*[a-z])[\w-]{16,}",
+    r"|(?:sid|sess|sessid|session|session_?id|oscsid|zenid)=(?=.*[a-z])(?=.*\d)(?:[a-z\d]{16,}|[a-f\d-]{36})",
     re.IGNORECASE,
 )
 
@@ -33,9 +33,9 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
 
     The path is sent in UTF-8 and the query in the page's `encoding`, as the WHATWG URL standard says.
     """
-    href = href.partition("#")[0]
+    href = "".join(href.partition("#")[:2])  # The mark stays for now, since spaces before it count.
     if "?" in href and not href.isascii() and not encoding.startswith("utf"):
-        path, _, query = href.partition("?")
+        path, _, query = href.removesuffix("#").partition("?")
         encoded = query.encode(encoding, "xmlcharrefreplace")
         encoded = re.sub(rb"&#(\d+);", rb"%26%23\1%3B", encoded)
         href = f"{path}?{quote(encoded, safe=string.punctuation.replace('#', ''))}"
@@ -45,6 +45,7 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
         return None
     if not url.startswith(("http://", "https://")):
         return None
+    url = url.removesuffix("#")
     if "@" in url:
         url = _USERINFO.sub(r"\1", url)
     return url if _HOST.fullmatch(host_of(url)) else None

@@ -116,9 +116,9 @@ class Client:
 def _read_body(raw: HTTPResponse, most_bytes: int, is_wanted: Callable[[str], bool]) -> tuple[bytes, bool]:
     """The body as it was sent, and whether some of it was left unread."""
     length = raw.length_remaining
-    if outcome_of_status(raw.status) is not Outcome.PAGE or not is_wanted(raw.headers.get("content-type", "")):
-        if length is None or length > _SMALL_BODY:
-            return b"", True
+    is_page = outcome_of_status(raw.status) is Outcome.PAGE and is_wanted(raw.headers.get("content-type", ""))
+    if not is_page and (length is None or length > _SMALL_BODY):
+        return b"", True
     # Reading again after a short read is what makes urllib3 notice a body that ended early.
     parts, size = [], 0
     while size <= most_bytes and (part := raw.read(min(most_bytes + 1 - size, 1 << 20), decode_content=False)):

@@ -111,5 +111,5 @@ class GuardedAdapter(HTTPAdapter):
         manager.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
         return manager
 
-    def cert_verify(self, *_: Any) -> None:  # type: ignore[override]
+    def cert_verify(self, *_: Any) -> None:
         """Do nothing: the shared context verifies every connection, and this would load the bundle again."""

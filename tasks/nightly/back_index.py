@@ -92,7 +92,8 @@ def _catch_up(crawl: Crawl, wanted: _Phrases, behind: dict[int, str], last_page:
     with crawl.database.reading() as connection:
         languages = documents.languages(connection)
         readings = [
-            sorted({search_terms(words.split(), language) for language in languages}) for words in behind.values()
+            sorted({search_terms(words.replace(" 's", "'s"), language) for language in languages})
+            for words in behind.values()
         ]
         likely = sorted(
             {

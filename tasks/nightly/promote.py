@@ -63,7 +63,7 @@ def clean(crawl: Crawl, now: float | None = None) -> int:
             candidates.pages_where(connection, candidates.seen_between(start, np.inf))
             for start in (cutoff, cutoff - age)
         )
-        worthy = [np.zeros(0, np.int64)]
+        worthy: list[Integers] = [np.zeros(0, np.int64)]
         for sightings in _sightings_of_keys(connection, spread, is_old):
             promising = sightings.spread_to(spread.needed - 1)
             is_kept = np.isin(sightings.pages, fresh) | (

@@ -45,6 +45,6 @@ def prune_tunnels(strategy: Strategy, evaluation: Evaluation) -> FrontierChanges
     for index, evidence, pruned, value, shares in zip(*columns, evaluation.shares[written].astype("<f2"), strict=True):
         row = urls.rows[index]
         state = State.PRUNED if pruned else State.WAITING
-        rows.append(KnownUrl(*row[:3], evidence, row.kind, state, value, *row[7:11], shares.tobytes()))
+        rows.append(row._replace(evidence=evidence, state=state, priority=value, shares=shares.tobytes()))
     new = int(evaluation.is_new.sum())  # They come first.
     return FrontierChanges(rows[:new] + evaluation.skipped, rows[new:])

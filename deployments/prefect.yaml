@@ -1,0 +1,36 @@
+# Deployments for your own Prefect server and work pool. Thresher must be installed where the worker runs.
+#
+#   export CRAWL_FOLDER=/srv/crawls/birds    # absolute: a worker runs each flow in a temporary folder
+#   prefect worker start --pool thresher --type process &
+#   prefect --no-prompt deploy --all --prefect-file deployments/prefect.yaml
+#
+# For a second crawl, copy the crawl and nightly entries under other names. The round entry serves all
+# crawls, and must keep its name: it is what makes Retry work on a failed round.
+name: thresher
+pull: []
+
+definitions:
+  deployment: &deployment
+    name: thresher
+    work_pool: {name: thresher}
+    parameters: {folder: "{{ $CRAWL_FOLDER }}"}
+
+deployments:
+  - <<: *deployment
+    entrypoint: flows.crawl.crawl_flow
+    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
+    schedules:
+      - cron: "0 */6 * * *"
+  - <<: *deployment
+    entrypoint: flows.nightly.nightly_flow
+    concurrency_limit: {limit: 1, collision_strategy: ENQUEUE}
+    schedules:
+      - cron: "0 3 * * *"
+  - <<: *deployment
+    entrypoint: flows.round.round_flow
+  - <<: *deployment
+    entrypoint: flows.nightly.retrain_flow
+  - <<: *deployment
+    entrypoint: flows.nightly.phrases_flow
+  - <<: *deployment
+    entrypoint: flows.nightly.archive_flow

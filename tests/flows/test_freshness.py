@@ -1,0 +1,62 @@
+from datetime import UTC, datetime
+
+from tests.support.prose import BIRDS, mixed_web, prose
+from tests.support.running import crawl, records, sql, stored
+from tests.support.web import page, reply
+
+
+def let_days_pass(folder, days):
+    sql(folder, "update urls set due_at = due_at - :seconds", seconds=days * 86_400)
+    sql(folder, "update pages set changed_at = changed_at - :seconds", seconds=days * 86_400)
+
+
+def feed(blog, posts):
+    entries = "".join(
+        f'<entry><link href="{blog.origin}/{n}"/><published>2024-03-{n:02}T23:59:59Z</published></entry>' for n in posts
+    )
+    return f'<feed xmlns="http://www.w3.org/2005/Atom"><link href="{blog.origin}/"/>{entries}</feed>'
+
+
+def test_watching_blogs_finds_new_posts_first_and_does_not_wander(folder, new_site, tmp_path, database):
+    feeds, blog, outside = new_site(), new_site(), new_site()
+    posts = [1, 2, 3]
+    blog.otherwise = lambda seen: page(f"Post {seen.path}", prose("money", seen.path), [outside.origin])
+
+    def serve_feed(seen):
+        tag = f'"{len(posts)}"'
+        return (
+            reply("", "304 Same")
+            if seen.headers.get("if-none-match") == tag
+            else reply(feed(blog, posts), kind="application/atom+xml", ETag=tag)
+        )
+
+    feeds.routes["/f"] = serve_feed
+    (tmp_path / "blogs.opml").write_text(f'<opml><body><outline text="A & B" xmlUrl="{feeds.origin}/f"/></body></opml>')
+    crawl(folder, listed_seeds=[str(tmp_path / "blogs.opml")])
+    assert blog.paths == ["/3", "/2", "/1"]
+    assert stored(folder)[f"{blog.origin}/2"].published == datetime(2024, 3, 2, 23, 59, 59, tzinfo=UTC)
+
+    intervals = sql(folder, "select revisit_every from urls where is_seed")
+    for new in [], [4]:
+        posts += new
+        let_days_pass(folder, 1)
+        crawl(folder)
+        intervals += sql(folder, "select revisit_every from urls where is_seed")
+    assert [seen.headers.get("if-none-match") for seen in feeds.log[1:]] == [None, '"3"', '"3"']
+    assert intervals[0] < intervals[1] > intervals[2]
+    assert (blog.paths[3:], outside.log) == (["/4"], [])
+    assert [found["url"] for found in records("export", folder, "--since", "12h")] == [f"{blog.origin}/4"]
+
+
+def test_revisits_take_a_bounded_share_and_replace_changed_pages(folder, site):
+    seed, urls = mixed_web([site], 60)
+    crawl(folder, topic=BIRDS, seeds=[seed], max_pages=30)
+    first = set(site.paths)
+    for path in first:
+        site.routes[path] = site.routes[path].replace("<p>", "<p>Kingfisher update. ")
+    let_days_pass(folder, 30)
+    crawl(folder, max_pages=20)
+    again = [site.origin + path for path in site.paths[30:] if path in first]
+    assert len(again) == 5
+    assert {hit["url"] for hit in records("search", folder, "kingfisher")} == set(again) <= {seed, *urls["birds"]}
+    assert len(stored(folder)) == 45

@@ -1,0 +1,87 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models import limits
+from models.fetching import Response
+from models.outcomes import Outcome
+from models.parsing.content import parse_response
+from models.parsing.document import Kind
+from models.reading import ReadingRules, read_response
+from models.relevance.topic import Topic
+from models.web.scope import Scope
+from tests.support.running import SHARED, needs_shared
+
+RULES = ReadingRules(scope=Scope(), topic=Topic("birds"), classic=False, most_bytes=10**6)
+FRAGMENTS = st.sampled_from(
+    [
+        "<a href=",
+        "'",
+        "<p>",
+        "</a>",
+        "<base href=",
+        "<time>",
+        "<title>",
+        "//",
+        "?",
+        "\0",
+        "鸟类",
+        " ",
+        "-",
+        "İ",
+        "'s",
+        "<meta http-equiv=refresh content='0;",
+        ">",
+    ]
+)
+
+
+def parse(body, expected=Kind.PAGE, kind=""):
+    return parse_response(
+        Response(url="http://a.test/x", status=200, body=body, headers=(("Content-Type", kind),)), expected, 10**7
+    )
+
+
+@given(st.lists(FRAGMENTS | st.text(max_size=4), max_size=30))
+def test_any_markup_is_read(fragments):
+    response = Response(
+        url="http://a.test/",
+        status=200,
+        headers=(("Content-Type", "text/html"),),
+        body=f"<html>{''.join(fragments)}".encode(),
+    )
+    reading = read_response(1, response, RULES, expected=Kind.PAGE, is_seed=False)
+    assert reading.outcome is Outcome.PAGE, reading.detail
+
+
+def test_a_sitemap_is_read_up_to_its_limit():
+    entries = "".join(f"<url><loc>http://a.test/{n}</loc></url>" for n in range(limits.SITEMAP_ENTRIES + 9))
+    assert len(parse(f"<urlset>{entries}</urlset>".encode(), Kind.SITEMAP).links) == limits.SITEMAP_ENTRIES
+
+
+@needs_shared
+def test_public_sitemaps_all_give_links():
+    paths = [
+        path for path in (SHARED / "formats/crawler-commons/sitemaps").rglob("*.*") if path.name != "do-not-visit.txt"
+    ]
+    print(f"{len(paths)} sitemaps")
+    assert [path.name for path in paths if not parse(path.read_bytes(), Kind.SITEMAP).links] == [
+        "sitemap.index.xml"
+    ]  # It has no <loc>.
+
+
+@needs_shared
+def test_public_feeds_are_read_and_give_their_links():
+    paths = list((SHARED / "formats/feeds").rglob("*.xml"))
+    documents = {path: parse(path.read_bytes(), Kind.FEED, "application/xml") for path in paths}
+    assert [path.name for path, document in documents.items() if document.kind is not Kind.FEED] == []
+    stated = {
+        path: match[1]
+        for path in paths
+        if (match := re.search(r"entries\[0\]\['link'\] == '(http[^']*)'", path.read_text("latin-1")))
+    }
+    print(f"{len(paths)} feeds, {len(stated)} with a stated link")
+    assert {path: documents[path].links[0].url.rstrip("/") for path in stated} == {
+        path: url.rstrip("/").lower() for path, url in stated.items()
+    }

@@ -1,0 +1,92 @@
+import gc
+import gzip
+import json
+import re
+import statistics
+from collections import Counter
+from datetime import UTC, datetime
+
+import psutil
+import pytest
+
+from models import limits
+from models.parsing.html import parse_html
+from models.reading import analyse
+from tests.support.prose import prose
+from tests.support.running import SHARED, needs_shared
+
+
+def parse(markup, url="http://a.test/dir/page"):
+    return parse_html(markup.encode(), url, "text/html; charset=utf-8")
+
+
+def test_links_carry_their_anchor_context_and_block():
+    links = parse(
+        '<base href="/b/"><nav><a href="n">Menu</a></nav><p>Before <a href="1"><b>one</b></a> after <a href="2"><img alt="two"></a><ul><li><a href="3">x</a>'
+    ).links
+    assert [(link.url, link.anchor, link.navigation) for link in links[:3]] == [
+        ("http://a.test/b/n", "Menu", True),
+        ("http://a.test/b/1", "one", False),
+        ("http://a.test/b/2", "two", False),
+    ]
+    assert links[1].context.split() == ["Before", "after"]
+    assert links[1].block == links[2].block != links[3].block
+
+
+def test_links_past_the_limit_are_counted():
+    document = parse("".join(f'<a href="/{n}">x</a>' for n in range(limits.LINKS_PER_PAGE + 5)))
+    assert (len(document.links), document.dropped_links) == (limits.LINKS_PER_PAGE, 5)
+
+
+@pytest.mark.parametrize(
+    ("markup", "url", "day"),
+    [
+        ('<meta property="article:published_time" content="2004-07-12T23:00:00-01:00">', "/", 13),
+        ('<script type="application/ld+json">{"@graph":[{"datePublished": "2004-07-12"}]}</script>', "/", 12),
+        (
+            '<article><time datetime="2004-07-12">x</time></article><aside><time datetime="2020-01-01">y</time></aside>',
+            "/",
+            12,
+        ),
+        ("<time>July 12, 2004</time>", "/", 12),
+        ("", "/2004/07/12/a-post", 12),
+        ("", "/2004/07/12/", None),
+        ("<time>July 2004</time>", "/2004/07/post", None),
+        (
+            '<article><time datetime="2004-07-12"></time></article><article><time datetime="2004-07-11"></time></article>',
+            "/",
+            None,
+        ),
+        ('<meta name="date" content="9999-01-01">', "/", None),
+    ],
+)
+def test_a_post_has_a_date_and_a_listing_has_none(markup, url, day):
+    published = parse(markup, f"http://a.test{url}").published
+    assert (published and datetime.fromtimestamp(published, UTC).day) == day
+
+
+def test_parsing_keeps_no_memory():
+    markup = "".join(f'<p>{prose("birds", n)} <a href="/{n}">x</a></p>' for n in range(100))
+    sizes = []
+    for _ in range(3):
+        for _ in range(50):
+            analyse(parse(markup), "http://a.test/", b"")
+        gc.collect()
+        sizes.append(psutil.Process().memory_info().rss)
+    assert sizes[-1] - sizes[0] < 10 * 2**20
+
+
+@needs_shared
+def test_main_text_of_real_articles():
+    def shingles(text):
+        words = re.findall(r"\w+", text)
+        return Counter(tuple(words[start : start + 4]) for start in range(max(len(words) - 3, 1)))
+
+    scores = []
+    for name, truth in json.loads((SHARED / "formats/articles/ground-truth.json").read_text()).items():
+        markup = gzip.decompress((SHARED / f"formats/articles/html/{name}.html.gz").read_bytes()).decode()
+        found, wanted = shingles(parse(markup, truth["url"]).text), shingles(truth["articleBody"])
+        scores.append(((found & wanted).total() / found.total(), (found & wanted).total() / wanted.total()))
+    f1 = statistics.harmonic_mean([statistics.mean(column) for column in zip(*scores, strict=True)])
+    print(f"F1 of main text: {f1:.3f}")
+    assert f1 >= 0.93

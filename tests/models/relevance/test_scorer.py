@@ -1,0 +1,113 @@
+import io
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from models.parsing.document import Document
+from models.reading import analyse
+from models.relevance.profile import Profile, Profiles
+from models.relevance.scorer import Feedback, Scorer
+from models.relevance.topic import Topic
+from models.relevance.topical import TopicalVectors
+from models.text.keywords import Keywords
+from tests.support.prose import BIRDS, prose
+
+
+def batch(*texts):
+    return Profiles(
+        range(1, len(texts) + 1),
+        [Profile.unpack(analyse(Document(text=text), "http://a.test/", b"").profile) for text in texts],
+    )
+
+
+def pages_on(**counts):
+    return batch(*(prose(subject, n) for subject, count in counts.items() for n in range(count)))
+
+
+def relevant(topic, pages, marks=None):
+    return (Scorer(topic=topic).fit(pages, marks or {}).predict(pages, marks or {}) >= 0.5).tolist()
+
+
+@pytest.mark.parametrize(("birds", "others"), [(1, 0), (2, 3), (5, 100), (60, 0), (0, 1), (0, 80)])
+def test_the_flag_is_right_whatever_share_is_on_topic(birds, others):
+    assert relevant(Topic(BIRDS), pages_on(birds=birds, money=others)) == [True] * birds + [False] * others
+
+
+def test_an_exclusion_takes_out_one_side_of_a_topic():
+    pages = pages_on(birds=15, engines=15, money=15)
+    assert (
+        relevant(Topic("birds, nests, engines, pistons", ("diesel motors, gearbox, fuel",)), pages)
+        == [True] * 15 + [False] * 30
+    )
+
+
+def test_marks_move_the_pages_like_them():
+    pages = pages_on(birds=15, engines=15, money=15)
+    assert relevant(Topic(BIRDS), pages, dict.fromkeys([16, 17, 18], True)) == [True] * 30 + [False] * 15
+
+
+@pytest.mark.parametrize(
+    ("topic", "on", "off"),
+    [
+        (
+            "体育 比赛 球队",
+            "这支球队在昨天的体育比赛中获胜，球员和教练都很高兴。",
+            "股票市场今天大幅下跌，投资者担心银行的利率。",
+        ),
+        (
+            "Vögel und ihre Nester",
+            "Der Vogel baut sein Nest im Baum, und die Vögel brüten dort.",
+            "Die Bank erhöht die Zinsen für Kredite und die Aktien fallen.",
+        ),
+    ],
+)
+def test_topics_work_in_other_languages(topic, on, off):
+    assert relevant(Topic(topic), batch(on, off, "")) == [True, False, False]
+
+
+def test_stored_feedback_scores_the_same():
+    pages = pages_on(birds=5, money=5)
+    fitted = Scorer(topic=Topic(BIRDS)).fit(pages, {})
+    loaded = Scorer(topic=fitted.topic, feedback=Feedback.unpack(fitted.feedback.pack()))
+    assert loaded.predict(pages, {}).tolist() == fitted.predict(pages, {}).tolist()
+
+
+def test_a_word_takes_its_topic_from_its_page():
+    bank, river, loan = 1, 2, 3
+    vectors = TopicalVectors(
+        np.array([bank, river, loan]), np.eye(3), np.array([[0.5, 0.5], [0.5, 0], [0, 0.5]]), np.eye(3)[:2]
+    )
+    texts = [
+        Profile("en", Keywords(np.array([bank, other]), np.ones(2), []), np.zeros(0, int), np.zeros(0))
+        for other in (river, loan)
+    ]
+    by_river, by_loan = vectors.transform(texts)[:, 3:5]
+    assert by_river[0] > 5 * by_river[1]
+    assert by_loan[1] > 5 * by_loan[0]
+
+
+def test_a_model_file_cannot_run_code():
+    packed = io.BytesIO()
+    np.savez(packed, terms=np.array([object()]))
+    with pytest.raises(ValueError, match="allow_pickle"):
+        TopicalVectors.unpack(packed.getvalue())
+
+
+def test_training_repeats_exactly_in_another_process():
+    script = (
+        "import numpy, zlib; from models.relevance.training import train_vectors;"
+        "v = train_vectors(list(numpy.random.default_rng(0).integers(1, 300, (60, 20_000))), epochs=1);"
+        "print(zlib.crc32(v.word_vectors.tobytes() + v.word_given_topic.tobytes()))"
+    )
+    assert (
+        len(
+            {
+                subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed})
+                for seed in "12"
+            }
+        )
+        == 1
+    )

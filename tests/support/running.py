@@ -1,0 +1,99 @@
+"""Run Thresher as a user does, and look at what it stored."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+from sqlalchemy import text
+
+from storage.crawl import open_crawl
+from storage.views import documents
+
+THRESHER = str(Path(sys.executable).with_name("thresher"))
+QUICKLY = ("--delay", "0", "--allow-network", "127.0.0.0/8")
+SHARED = Path(__file__).parents[3] / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=f"the public test files in {SHARED} are absent")
+
+
+def thresher(*arguments, ok=True, **options):
+    done = subprocess.run([THRESHER, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert (done.returncode == 0) is ok, done.stderr
+    return done
+
+
+def records(*arguments):
+    return [json.loads(line) for line in thresher(*arguments, "--format", "jsonl").stdout.splitlines()]
+
+
+def crawl(folder, **flags):
+    """A run of `thresher crawl` in this process, which saves the start-up."""
+    from thresher.creation import prepare_crawl
+    from thresher.running import run_crawl
+
+    run_crawl(folder, prepare_crawl(folder, {"delay": 0, "allow_network": ["127.0.0.0/8"]} | flags))
+
+
+def stored(folder):
+    with open_crawl(folder) as opened, opened.database.reading() as connection:
+        return {page.url: page for page in documents.export(connection, everything=True, since=None)}
+
+
+def sql(folder, statement, **values):
+    with open_crawl(folder) as opened, opened.database.writing() as connection:
+        result = connection.execute(text(statement), values)
+        return [tuple(row) for row in result] if result.returns_rows else None
+
+
+def outcomes(folder):
+    return dict(sql(folder, "select url, coalesce(outcome, state) from urls"))
+
+
+def configure(folder, **values):
+    folder.mkdir(exist_ok=True)
+    with (folder / "crawl.toml").open("a") as file:
+        file.writelines(f"{name} = {json.dumps(value)}\n" for name, value in values.items())
+
+
+def break_storing(folder, path):
+    """Make the commit of any round that has this page fail, as a fault in the database would."""
+    sql(
+        folder,
+        f"create trigger fault before insert on pages when new.url like '%{path}' begin select raise(abort, 'the fault'); end",
+    )
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@contextmanager
+def background(*command, **options):
+    """A process that is killed, with all its children, when the block ends."""
+    process = psutil.Popen(
+        list(map(str, command)), **{"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
+    )
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            for member in [*process.children(recursive=True), process]:
+                if not is_gone(member):
+                    member.kill()
+        process.wait()

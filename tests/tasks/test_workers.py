@@ -1,0 +1,46 @@
+import os
+import time
+from contextlib import closing
+
+import pytest
+
+from models import limits
+from models.fetching import Response
+from models.outcomes import Outcome
+from models.parsing.document import Kind
+from models.reading import ReadingRules
+from models.web.scope import Scope
+from storage.warc import WarcWriter, response_record
+from tasks.jobs import StoredResponse
+from tasks.workers import Workers
+from tests.support.web import page
+
+
+class Crashing(Scope):
+    """Ends the process in the middle of one page, as a fault in a C parser would."""
+
+    def refusal(self, url, **_):
+        if url.endswith("/fatal"):
+            os._exit(139)
+
+
+class Hanging(Scope):
+    def refusal(self, url, **_):
+        limits.PARSE_SECONDS = 2  # For the pages after this one, in this worker.
+        if url.endswith("/fatal"):
+            time.sleep(600)
+
+
+@pytest.mark.parametrize("scope", [Crashing(), Hanging()])
+def test_a_page_that_kills_its_parser_costs_that_page_only(tmp_path, scope):
+    writer, responses = WarcWriter(tmp_path), []
+    for number, link in enumerate(["/fine", "/fatal", "/fine"]):
+        record = response_record(
+            Response(url=f"http://a.test/{number}", status=200, body=page("T", "", [link]).encode()), 0
+        )
+        responses.append(StoredResponse(number, writer.append(record), None, Kind.PAGE, is_seed=False))
+    with closing(Workers(1)) as workers:
+        readings = workers.parse(
+            responses, ReadingRules(scope=scope, topic=None, classic=False, most_bytes=10**6), tmp_path
+        )
+    assert [reading.outcome for reading in readings] == [Outcome.PAGE, Outcome.UNREADABLE, Outcome.PAGE]

@@ -1,0 +1,69 @@
+"""Bad input gets one clear message, and changes nothing."""
+
+import os
+
+import pytest
+
+from storage.folder import read_settings
+from tests.support.running import thresher
+from thresher.creation import prepare_crawl
+
+SEED = "--seed", "http://127.0.0.1/", "--max-pages", "0"  # Were the input let through, nothing would be fetched.
+
+
+def snapshot(root):
+    return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("crawl", "new", "--topic", " ", *SEED), "topic: it is empty"),
+        (("crawl", "new", "--topic", "the and of", *SEED), "only stop words"),
+        (("crawl", "new", "--topic", "birds"), "needs a seed"),
+        (("crawl", "new", "--seed", "not a url"), "'not a url' is not a web address"),
+        (("crawl", "new", "--seeds", "absent.txt"), "absent.txt: No such file"),
+        (("crawl", "new", *SEED, "--max-time", "soon"), "not a duration"),
+        (("crawl", "new", *SEED, "--strategy", "best"), "best-first"),
+        (("crawl", "new", *SEED, "--contact", "a@b\r\nX: y"), "contact"),
+        (("crawl", "new", *SEED, "--example", "papers/empty.txt"), "has no text"),
+        (("crawl", "papers/empty.txt/new", *SEED), "cannot be made"),
+        (("crawl", "papers", *SEED), "is not a crawl, and it is not empty"),
+        (("status", "papers"), "is not a crawl"),
+        (("crawl", "misspelt", *SEED), "no setting 'max_page' (did you mean 'max_pages'?)"),
+        (("crawl", "secret", *SEED), "may not hold secrets"),
+    ],
+)
+def test_bad_input_is_refused(tmp_path, arguments, message):
+    for name, text in {
+        "papers/empty.txt": "",
+        "misspelt/crawl.toml": "max_page = 3",
+        "secret/crawl.toml": 'proxy = "http://a:b@c"',
+    }.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(text)
+    before = snapshot(tmp_path)
+    assert message in thresher(*arguments, ok=False, cwd=tmp_path).stderr
+    assert snapshot(tmp_path) == before
+
+
+def test_a_misspelt_variable_is_named(tmp_path):
+    assert (
+        "'dealy'"
+        in thresher("crawl", tmp_path / "new", *SEED, ok=False, env=os.environ | {"THRESHER_DEALY": "2"}).stderr
+    )
+
+
+def test_the_definition_is_saved_with_the_users_comments_and_the_limits_are_not(tmp_path, monkeypatch):
+    (tmp_path / "crawl.toml").write_bytes('# Mine\r\ndelay = 5 # slow\r\nseeds = "a.test"\r\n'.encode("utf-8-sig"))
+    monkeypatch.setenv("THRESHER_MAX_PAGES", "7")
+    limits = prepare_crawl(tmp_path, {"topic": 'the "birds"', "seeds": ["b.test"], "delay": "0", "max_time": "1h30m"})
+    settings = read_settings(tmp_path)
+    assert limits == {"delay": 0, "max_time": 5_400}
+    assert (settings.topic, settings.seeds, settings.delay, settings.max_pages) == (
+        'the "birds"',
+        ["https://a.test/", "https://b.test/"],
+        5,
+        7,
+    )
+    assert (tmp_path / "crawl.toml").read_text().startswith("# Mine\ndelay = 5 # slow\n")
