@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -20,7 +21,7 @@ TASK_FILES = {
 }
 PORT = 8000
 
-__all__ = ["PORT", "SHARED", "address_of", "load_tasks", "print_table", "testweb"]
+__all__ = ["HERE", "PORT", "SHARED", "address_of", "load_tasks", "print_table", "testweb"]
 
 
 def load_tasks(name):
@@ -35,7 +36,7 @@ def address_of(url):
 
 def print_table(header, rows):
     """Print a Markdown table, ready for the docs."""
-    for cells in header, ["---"] * len(header), *rows:
+    for cells in chain([header, ["---"] * len(header)], rows):
         print(
             "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
             flush=True,

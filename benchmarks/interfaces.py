@@ -1,0 +1,104 @@
+"""The same crawl of `wide` through each way of running it. Needs PostgreSQL and SeaweedFS, as the tests do.
+
+    python -m benchmarks.interfaces [PAGES]
+
+The last row kills one of two Dask workers midway, at the default delay, and checks that nothing is lost.
+"""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+
+import requests
+
+from benchmarks.speed import LATENCY, seed_file, thresher_command
+from benchmarks.webs import print_table, testweb
+from storage.folder import read_settings
+from tests.support import services
+from tests.support.running import THRESHER, background, sql, until
+
+
+def as_command(command, _log):
+    subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
+
+
+def as_deployment(command, _log):
+    folder, port = command[2], services.free_port()
+    subprocess.run([*command, "--max-pages", "0"], check=True, stderr=subprocess.DEVNULL)
+    flags = dict(zip(command[3::2], command[4::2], strict=True))
+    limits = {"max_pages": flags["--max-pages"], "delay": 0, "allow_network": [flags["--allow-network"]]}
+    with background(THRESHER, "serve", folder, "--port", port, stderr=subprocess.PIPE, text=True) as serving:
+        next(line for line in serving.stderr if "UI is at" in line)
+        api, name = f"http://127.0.0.1:{port}/api", f"crawl/crawl-{read_settings(Path(folder)).id}"
+        deployment = requests.get(f"{api}/deployments/name/{name}").json()["id"]
+        run = requests.post(
+            f"{api}/deployments/{deployment}/create_flow_run", json={"parameters": {"limits": limits}}
+        ).json()["id"]
+        until(
+            lambda: time.sleep(0.5) or requests.get(f"{api}/flow_runs/{run}").json()["state_type"] == "COMPLETED", 600
+        )
+
+
+def on_dask(*, kill):
+    def run(command, log):
+        dask, address = Path(sys.executable).with_name("dask"), f"tcp://127.0.0.1:{services.free_port()}"
+        quiet = "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        worker = dask, "worker", address, "--nthreads", 3, "--host", "127.0.0.1", *quiet
+        environment = os.environ | {"THRESHER_DASK_SCHEDULER": address, "THRESHER_PROCESSES": "1"}
+        with ExitStack() as stack, ExitStack() as doomed:
+            stack.enter_context(background(dask, "scheduler", "--host", address, *quiet))
+            stack.enter_context(background(*worker))
+            doomed.enter_context(background(*worker))
+            crawling = stack.enter_context(background(*command, *(("--delay", 1) if kill else ()), env=environment))
+            if kill:
+                until(lambda: len(log) > 1_000, 300)
+                doomed.close()
+            assert crawling.wait() == 0
+
+    return run
+
+
+def timed(name, runner, pages):
+    with testweb.serving("wide", latency=LATENCY) as (port, log), tempfile.TemporaryDirectory() as scratch:
+        command = [
+            str(part)
+            for part in thresher_command(
+                f"{scratch}/crawl", seed_file(scratch, port), "--max-pages", pages, "--delay", 0
+            )
+        ]
+        runner(command, log)
+        seconds, recorded = (
+            time.time() - log[0].time,
+            sql(Path(scratch, "crawl"), "select count(*) from fetches where outcome is not null")[0][0],
+        )
+    times = defaultdict(list)
+    for request in log:
+        times[request.host].append(request.time)
+    gap = min(later - earlier for own in times.values() for earlier, later in itertools.pairwise(own))
+    asked = [(request.host, request.path) for request in log if request.path != "/robots.txt"]
+    return [name, round(recorded / seconds), len(asked), len(set(asked)), recorded, gap]
+
+
+def main(pages=4_000):
+    def rows():
+        yield timed("Command, SQLite", as_command, pages)
+        yield timed("Deployment, SQLite", as_deployment, pages)
+        with services.postgres_server() as postgres:
+            os.environ["THRESHER_DATABASE_URL"] = postgres.url
+            yield timed("Command, PostgreSQL", as_command, pages)
+            with services.s3_server() as (endpoint, bucket):
+                os.environ.update(services.S3_KEYS, AWS_ENDPOINT_URL=endpoint, THRESHER_ARCHIVE_TO=f"s3://{bucket}")
+                yield timed("Dask, PostgreSQL and S3", on_dask(kill=False), pages)
+                yield timed("The same, delay 1, a worker killed", on_dask(kill=True), int(pages) // 2)
+
+    print_table(["Way", "Pages a second", "Requests", "Distinct", "Recorded", "Shortest gap (s)"], rows())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,111 @@
+"""The six strategies and a Scrapy best-first spider on the test webs, with their harvest curves as a picture.
+
+    python -m benchmarks.strategies [standard|tuning|held-out]
+
+One frozen scorer, TF-IDF and the prior with nothing learned, gives every crawl's average of information.
+"""
+
+from benchmarks.replay import replayed  # isort: skip
+
+import json
+import subprocess
+import sys
+import tempfile
+from multiprocessing import Pool
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks.webs import HERE, PORT, address_of, load_tasks, print_table, testweb
+from models.parsing.html import parse_html
+from models.reading import analyse
+from models.relevance.profile import Profile, Profiles
+from models.relevance.scorer import Scorer
+from models.relevance.topic import Topic
+from models.settings import StrategyName
+from storage.views import documents
+
+SCRAPY = "Scrapy best-first"
+POINTS = np.linspace(0.1, 3, 59)  # In multiples of a task's size.
+
+
+def thresher_crawl(task, strategy):
+    """The requests in order, and whether the crawl kept each page as relevant."""
+    with replayed(task, 3 * task["size"], strategy=strategy) as (crawl, log), crawl.database.reading() as connection:
+        return log, {
+            address_of(page.url): page.relevant for page in documents.export(connection, everything=True, since=None)
+        }
+
+
+def scrapy_crawl(task):
+    with testweb.serving(task["web"]) as (port, log), tempfile.TemporaryDirectory() as scratch:
+        seeds, output = Path(scratch, "seeds"), Path(scratch, "pages.jsonl")
+        seeds.write_text("\n".join(testweb.seed_urls(task["seeds"], port)))
+        subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "benchmarks.spiders",
+                "focused",
+                task["topic"],
+                seeds,
+                str(3 * task["size"]),
+                output,
+            ],
+            check=True,
+            stderr=subprocess.DEVNULL,
+        )
+        kept = {
+            address_of(item["url"]): item["score"] >= 0.5 for item in map(json.loads, output.read_text().splitlines())
+        }
+    return [(request.host, request.path) for request in log if request.path != "/robots.txt"], kept
+
+
+def information(task, addresses):
+    web, profiles = testweb.open_web(task["web"]), []
+    for host, path in addresses:
+        kind, body = web.execute("select type, body from page where host = ? and path = ?", (host, path)).fetchone()
+        url = f"http://{host}:{PORT}/"
+        profiles.append(Profile.unpack(analyse(parse_html(body, url, kind), url, body).profile))
+    return (
+        Scorer(topic=Topic(task["topic"])).predict(Profiles(range(len(profiles)), profiles), {}).mean()
+        if profiles
+        else 0.0
+    )
+
+
+def figures(task, crawler):
+    log, verdicts = scrapy_crawl(task) if crawler == SCRAPY else thresher_crawl(task, crawler)
+    wanted, labelled = testweb.wanted_pages(task), testweb.labelled(task["web"], task["label"])
+    graded, kept = (
+        testweb.grade(log, wanted, task["size"]),
+        {address for address, is_kept in verdicts.items() if is_kept},
+    )
+    right = len(kept & labelled)
+    f1 = 2 * right / max(len(kept) + len(verdicts.keys() & labelled), 1)
+    curve = [len(wanted & set(log[:requests])) / requests for requests in np.ceil(POINTS * task["size"]).astype(int)]
+    return [graded["harvest"], graded["recall"], right / max(len(kept), 1), information(task, kept), f1, *curve]
+
+
+def main(name="standard"):
+    tasks, rows, figure = load_tasks(name), [], Figure(figsize=(7, 4), layout="tight")
+    axes = figure.add_subplot(
+        xlabel="Requests, as a multiple of the pages wanted", ylabel="Harvest so far", ylim=(0, 0.8)
+    )
+    is_encyclopedia = np.array([task["web"] == "encyclopedia" for task in tasks])
+    for crawler in *get_args(StrategyName), SCRAPY:
+        with Pool(2) as pool:
+            results = np.array(pool.starmap(figures, [(task, crawler) for task in tasks], chunksize=1))
+        means = results.mean(axis=0)
+        rows.append([crawler, *(f"{value:.3f}" for value in (*means[:4], results[is_encyclopedia, 4].mean()))])
+        axes.plot(POINTS, means[5:], label=crawler, linewidth=3 if crawler == "thresher" else 1.5)
+    print_table(["Crawler", "Harvest", "Recall", "Precision", "Average of information", "F1, encyclopedia"], rows)
+    axes.legend(frameon=False, ncols=2)
+    if name == "standard":
+        figure.savefig(HERE.parent / "docs/harvest.png", dpi=110)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
