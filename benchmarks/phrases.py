@@ -107,7 +107,8 @@ def main():
             print(f"After 31 days, cleaning removes {removed / live:.0%} of {live:,} candidates")
             with crawl.database.reading() as connection:
                 print(
-                    f"{connection.scalar(text('pragma freelist_count')) * 16_384 / 2**20:.0f} MB are then free for reuse"
+                    f"{connection.scalar(text('pragma freelist_count')) * 16_384 / 2**20:.0f} "
+                    "MB are then free for reuse"
                 )
     print(", ".join(ours[:100]))
     shares, found, seconds, entries = central([page.text for page in pages])

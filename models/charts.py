@@ -31,16 +31,19 @@ def harvest_chart(points: Sequence[tuple[int, int, int, float]]) -> str:
         parts.append(f'<path d="M{_LEFT} {y}h{width}" stroke="#888" stroke-opacity=".25"/>')
         parts.append(f'<text x="{_LEFT - 6}" y="{y + 4}" text-anchor="end">{share:g}</text>')
         parts.append(
-            f'<text x="{x}" y="{_TOP + height + 18}" text-anchor="{"end" if share == 1 else "middle"}">{share * most:,.0f}</text>'
+            f'<text x="{x}" y="{_TOP + height + 18}" text-anchor="{"end" if share == 1 else "middle"}">'
+            f"{share * most:,.0f}</text>"
         )
     for place, (colour, (name, line)) in enumerate(zip(_COLOURS, lines.items(), strict=True)):
         path = " ".join(f"{_LEFT + x / most * width:.1f},{_TOP + (1 - y) * height:.1f}" for x, y in line)
         parts.append(
-            f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2.5" stroke-linejoin="round" stroke-linecap="round"/>'
+            f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2.5" '
+            'stroke-linejoin="round" stroke-linecap="round"/>'
         )
         parts.append(f'<text x="{_LEFT + 90 * place}" y="16" fill="{colour}" font-weight="600">{name}</text>')
     parts.append(f'<text x="{_LEFT + width / 2}" y="{_HEIGHT - 6}" text-anchor="middle">requests</text>')
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}" width="{_WIDTH}" role="img" '
-        f'aria-label="Harvest over time" font-family="system-ui, sans-serif" font-size="14" fill="#888">{"".join(parts)}</svg>'
+        'aria-label="Harvest over time" font-family="system-ui, '
+        f'sans-serif" font-size="14" fill="#888">{"".join(parts)}</svg>'
     )

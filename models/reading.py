@@ -70,6 +70,7 @@ class Reading:
     page: Page | None = None
     links: Outlinks = NO_OUTLINKS
     target: str | None = None  # Where a redirect leads, or the site that a seed feed speaks for.
+    has_moved: bool = False  # The redirect is permanent.
     etag: str | None = None
     modified: str | None = None
 
@@ -80,7 +81,11 @@ def read_response(identity: int, response: Response, rules: ReadingRules, *, exp
     if outcome is Outcome.REDIRECT:
         target = resolve_location(response.header("location"), response.url)
         return Reading(
-            url_id=identity, outcome=outcome if target else Outcome.BAD_REDIRECT, detail=target or "", target=target
+            url_id=identity,
+            outcome=outcome if target else Outcome.BAD_REDIRECT,
+            detail=target or "",
+            target=target,
+            has_moved=response.status in {301, 308},
         )
     if outcome is not Outcome.PAGE:
         return Reading(url_id=identity, outcome=outcome, detail=f"HTTP {response.status}")

@@ -4,8 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from surt import surt
-
+from models.web.urls import origin_of
 from storage import warc
 
 
@@ -31,6 +30,16 @@ def index_of(path: Path) -> bytes:
                 "filename": path.name,
             }
             lines.append(
-                f"{surt(response.url)} {re.sub(r'[^0-9]', '', fields['WARC-Date'])[:14]} {json.dumps(entry)}\n".encode()
+                (
+                    f"{_surt(response.url)} {re.sub(r'[^0-9]', '', fields['WARC-Date'])[:14]} {json.dumps(entry)}\n"
+                ).encode()
             )
     return b"".join(sorted(lines))
+
+
+def _surt(url: str) -> str:
+    """The key that replay tools look a URL up by: http://www.a.org/X/?b&a gives org,a)/x?a&b."""
+    host, port = re.findall(r"//(?:www\d*\.)?(.*?)(:\d+)?$", origin_of(url))[0]
+    path, _, query = url[len(origin_of(url)) :].lower().partition("?")
+    ordered = f"?{'&'.join(sorted(query.split('&')))}" if query else ""
+    return f"{','.join(reversed(host.split('.')))}{port}){path.rstrip('/') or '/'}{ordered}"

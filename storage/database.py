@@ -141,7 +141,8 @@ def _sqlite_engine(path: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        # Pages are a few kB each, and would leave much of a 4 kB block empty. A lost commit is redone from the WARC files.
+        # Pages are a few kB each, and would leave much of a 4 kB block empty. A lost commit is redone from the WARC
+        # files.
         for pragma in (
             "page_size=16384",
             "journal_mode=WAL",

@@ -14,11 +14,14 @@ from models.web.urls import host_of
 from models.web.urls import url_id as identity_of
 from storage import facts, hosts
 from storage.bulk import among, insert_rows, update_rows
-from storage.schema import urls
+from storage.schema import hosts as host_rows
+from storage.schema import pages, urls
 
 _KNOWN = select(*(urls.c[name] for name in KnownUrl._fields))
 # Hosts further down are rescored by the sweep.
 _HEAD_HOSTS = 64
+# Overdue URLs looked at for one round.
+_DUE = 5_000
 # A URL let back into the frontier starts in its middle, and the next rounds rank it.
 _UNRANKED = 0.3
 
@@ -123,7 +126,8 @@ def move(
 def give_back(connection: Connection, ids: Iterable[int], *, postponed: bool = False) -> None:
     """Return selected URLs that were not requested. Postponed ones make way for others on their host."""
     ids = list(ids)
-    move(connection, ids, State.DONE, is_in(State.SELECTED), urls.c.due_at.is_not(None))
+    later = {"due_at": time.time()} if postponed else {}
+    move(connection, ids, State.DONE, is_in(State.SELECTED), urls.c.due_at.is_not(None), **later)
     lowered = {"attempts": urls.c.attempts + 1, "priority": urls.c.priority / 2} if postponed else {}
     move(connection, ids, State.WAITING, is_in(State.SELECTED), **lowered)
 
@@ -157,6 +161,32 @@ def promote_to_seeds(connection: Connection, ids: Collection[int], priority: flo
     move(connection, ids, State.WAITING, IS_OPEN | is_in(State.SKIPPED), priority=priority, outcome=None)
 
 
+def demote_seeds(connection: Connection, *, keeping: Collection[int]) -> None:
+    """Make ordinary URLs, with no revisits, of the seeds that were taken off the list."""
+    dropped = set(connection.scalars(select(urls.c.id).where(urls.c.is_seed))) - set(keeping)
+    connection.execute(
+        update(urls).where(among(connection, urls.c.id, dropped)).values(is_seed=False, due_at=None, revisit_every=None)
+    )
+    move(connection, dropped, State.WAITING, is_in(State.WAITING), priority=_UNRANKED)
+
+
+def ask_again(connection: Connection, url_id: int, priority: float) -> None:
+    """Queue a URL that has given no page, whatever became of it before."""
+    has_page = select(pages.c.url_id).where(pages.c.url_id == url_id).exists()
+    move(
+        connection,
+        [url_id],
+        State.WAITING,
+        ~is_in(State.SELECTED),
+        ~has_page,
+        priority=priority,
+        is_seed=True,
+        outcome=None,
+        attempts=0,
+        due_at=None,
+    )
+
+
 def retry_seeds(connection: Connection, priority: float) -> None:
     """Queue the seeds that failed, and drop what is on record against their hosts, as their cause may be mended."""
     failed = select(urls.c.id, urls.c.host).where(urls.c.is_seed, urls.c.state.in_([State.DONE, State.WAITING]))
@@ -171,6 +201,11 @@ def retry_private(connection: Connection) -> None:
     """Queue the URLs that were refused for their address, now that other addresses are allowed."""
     refused = select(urls.c.id).where(urls.c.state == State.SKIPPED, urls.c.outcome == Outcome.PRIVATE_ADDRESS)
     move(connection, connection.scalars(refused).all(), State.WAITING, outcome=None)
+
+
+def redirected_seeds(connection: Connection) -> list[int]:
+    """The seeds that answered with a redirect."""
+    return list(connection.scalars(select(urls.c.id).where(urls.c.is_seed, urls.c.outcome == Outcome.REDIRECT)))
 
 
 def redirect_targets(connection: Connection, url_id: int) -> Iterator[int]:
@@ -202,10 +237,11 @@ def regate(connection: Connection, rows: Sequence[KnownUrl], refusals: Mapping[i
     connection.execute(update(urls).where(*paused).values(due_at=time.time() + urls.c.revisit_every))
 
 
-def due(connection: Connection, now: float, most: int) -> list[tuple[int, str]]:
-    """The ids and hosts of the URLs whose revisit is longest overdue."""
-    query = select(urls.c.id, urls.c.host).where(urls.c.due_at <= now, urls.c.state == State.DONE)
-    return [(url_id, host) for url_id, host in connection.execute(query.order_by(urls.c.due_at).limit(most))]
+def due(connection: Connection, now: float, *, ready_by: float) -> list[tuple[int, str]]:
+    """The ids and hosts of overdue URLs, longest overdue first, on hosts that may be asked by a given time."""
+    is_ready = select(host_rows.c.name).where(host_rows.c.name == urls.c.host, host_rows.c.next_at < ready_by).exists()
+    query = select(urls.c.id, urls.c.host).where(urls.c.due_at <= now, urls.c.state == State.DONE, is_ready)
+    return list(connection.execute(query.order_by(urls.c.due_at).limit(_DUE)).tuples())
 
 
 def has_pruned(connection: Connection) -> bool:

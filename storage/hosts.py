@@ -118,11 +118,20 @@ def sites_with(connection: Connection, standing: Standing) -> list[str]:
     return list(connection.scalars(select(sites.c.name).where(sites.c.standing == standing).order_by(sites.c.name)))
 
 
-def record_sites(connection: Connection, names: Sequence[str], standing: Standing) -> None:
-    """Put sites on record."""
-    insert_rows(connection, sites, name=names, standing=[standing] * len(names))
+def adopt_sites(connection: Connection, by_seed: Mapping[int, str]) -> None:
+    """Bring into scope the sites that seeds point to."""
+    insert_rows(
+        connection, sites, seed=list(by_seed), name=list(by_seed.values()), standing=[Standing.SEED] * len(by_seed)
+    )
 
 
-def clear_sites(connection: Connection, standing: Standing) -> None:
-    """Take all the sites with one standing off the record."""
-    connection.execute(delete(sites).where(sites.c.standing == standing))
+def drop_adopted(connection: Connection, *, keeping: Collection[int]) -> None:
+    """Let go of the sites that were adopted for any other seeds than these."""
+    connection.execute(
+        delete(sites).where(sites.c.standing == Standing.SEED, ~among(connection, sites.c.seed, keeping))
+    )
+
+
+def forget_site(connection: Connection, name: str) -> None:
+    """Record that a site is never to be fetched again."""
+    insert_rows(connection, sites, seed=[0], name=[name], standing=[Standing.FORGOTTEN])

@@ -108,6 +108,13 @@ def rounds_in(connection: Connection, state: RoundState) -> list[StoredRound]:
     ]
 
 
+def empty_unselected(connection: Connection) -> None:
+    """Keep rounds that were interrupted before they selected from spending a later run's budget."""
+    connection.execute(
+        update(rounds).where(rounds.c.state == RoundState.RUNNING, ~rounds.c.is_selected).values(size=0, revisits=0)
+    )
+
+
 def update_round(connection: Connection, number: int, **values: object) -> None:
     """Change columns of a round."""
     connection.execute(update(rounds).where(rounds.c.number == number).values(**values))

@@ -210,7 +210,7 @@ marks = Table(
     Column("profile", LargeBinary),  # For an example that is a file.
 )
 
-sites = Table("sites", metadata, _key("name", CleanText), _key("standing", CleanText))
+sites = Table("sites", metadata, _key("name", CleanText), _key("standing", CleanText), _key("seed", BigInteger))
 
 candidates = Table(
     "candidates",

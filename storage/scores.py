@@ -80,9 +80,9 @@ def pass_on_mark(connection: Connection, source: int, target: int) -> None:
         mark(connection, target, is_relevant=row.is_relevant, is_example=row.is_example)
 
 
-def clear_marks(connection: Connection, *, examples: bool) -> None:
-    """Drop the examples, or else the marks."""
-    connection.execute(delete(marks).where(marks.c.is_example == examples))
+def clear_examples(connection: Connection) -> None:
+    """Drop the examples, and keep the marks."""
+    connection.execute(delete(marks).where(marks.c.is_example))
 
 
 def example_ids(connection: Connection) -> set[int]:

@@ -40,7 +40,10 @@ class ProgressArtifact:
         """Show the progress, every few seconds at most."""
         if is_final or time.monotonic() - self._updated_at > _PROGRESS_SECONDS:
             self._updated_at, progress = time.monotonic(), self._progress
-            summary = f"{progress.finished:,} requests, {progress.pages:,} pages and {progress.relevant:,} relevant ones in this run."
+            summary = (
+                f"{progress.finished:,} requests, {progress.pages:,} pages and "
+                f"{progress.relevant:,} relevant ones in this run."
+            )
             update_progress_artifact(
                 cast("UUID", self._id), 100 if is_final else 100 * progress.finished / max(progress.budget, 1), summary
             )

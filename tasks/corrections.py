@@ -44,7 +44,7 @@ def mark(crawl: Crawl, url: str, *, is_relevant: bool) -> bool:
         scores.mark(connection, identity, is_relevant=is_relevant)
         if before is None and is_relevant:
             frontier.add(connection, [KnownUrl(identity, url, "", seed_evidence(depth=shark.DEPTH))])
-            frontier.promote_to_seeds(connection, [identity], SEED_PRIORITY)
+            frontier.ask_again(connection, identity, SEED_PRIORITY)
         elif before is None:
             frontier.move(connection, [identity], State.SKIPPED, frontier.IS_OPEN, outcome=Outcome.MARKED_IRRELEVANT)
         elif is_new_verdict:
@@ -80,7 +80,7 @@ def forget(crawl: Crawl, site: str) -> tuple[int, list[str]]:
     with database.lock(CRAWL_LOCK), database.lock(PHRASES_LOCK), database.lock(ARCHIVE_LOCK):
         recover(crawl)
         with database.writing() as connection:
-            hosts.record_sites(connection, [site], hosts.Standing.FORGOTTEN)
+            hosts.forget_site(connection, site)
             ids = [
                 identity
                 for identity, url in frontier.of_domain(connection, site.partition("/")[0])

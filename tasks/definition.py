@@ -77,7 +77,16 @@ def plant_seeds(crawl: Crawl, *, have_changed: bool, retry_private: bool) -> Non
                 ],
             )
             frontier.promote_to_seeds(connection, seeds, SEED_PRIORITY)
-            scores.clear_marks(connection, examples=True)
+            scores.clear_examples(connection)
+            kept = {*seeds, *scores.verdicts(connection)}
+            kept |= {
+                target
+                for seed in frontier.redirected_seeds(connection)
+                if seed in kept
+                for target in frontier.redirect_targets(connection, seed)
+            }
+            frontier.demote_seeds(connection, keeping=kept)
+            hosts.drop_adopted(connection, keeping=kept)
             for url in settings.example_urls:
                 scores.mark(connection, url_id(url), is_relevant=True, is_example=True)
                 for target in frontier.redirect_targets(connection, url_id(url)):

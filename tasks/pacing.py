@@ -81,7 +81,10 @@ class Pacer:
                 if first.next_at > self._session.ends_at and not first.trouble:
                     return "its time was up"
                 why = first.trouble or f"it asks for {first.crawl_delay:g} s between requests"
-                return f"the hosts that are left must wait; the first is {first.name}, for {max(first.next_at - now, 0):,.0f} s ({why})"
+                return (
+                    f"the hosts that are left must wait; the first is {first.name}, "
+                    f"for {max(first.next_at - now, 0):,.0f} s ({why})"
+                )
             if hosts.leading(connection, 1):
                 return "every site with links left has reached --max-per-site"
             if rounds.rounds_in(connection, RoundState.FAILED):

@@ -23,6 +23,7 @@ def recover(crawl: Crawl) -> None:
         if path.name not in sealed:
             seal(crawl, path.name)
     with crawl.database.writing() as connection:
+        rounds.empty_unselected(connection)
         stranded = rounds.unfetched(connection)
         rest_hosts(crawl, connection, (request.url for request in stranded))
         frontier.give_back(connection, [request.url_id for request in stranded])

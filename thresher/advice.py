@@ -13,7 +13,8 @@ def advice(settings: Settings, status: Status, name: str) -> list[str]:
     if status.failed_rounds:
         numbers = ", ".join(str(number) for number, _ in status.failed_rounds)
         lines.append(
-            f"Failed rounds: {numbers}. `thresher status {name}` gives the causes, and `thresher rerun {name}` redoes them."
+            f"Failed rounds: {numbers}. `thresher status {name}` gives the causes, "
+            f"and `thresher rerun {name}` redoes them."
         )
     if settings.watches_sites or not status.pages:
         return lines
@@ -24,7 +25,8 @@ def advice(settings: Settings, status: Status, name: str) -> list[str]:
     else:
         return lines
     lines.append(
-        "Try a --seed closer to the topic, an --example page, or a --topic in the words and language that such pages use."
+        "Try a --seed closer to the topic, an --example page, "
+        "or a --topic in the words and language that such pages use."
     )
     if settings.stays_on_seed_sites or settings.include:
         lines.append("The scope may also be too narrow: see --scope and --include.")

@@ -21,7 +21,10 @@ def progress_display(session: Session) -> Iterator[None]:
 
     def describe(now: Progress) -> str:
         harvest = "" if session.crawl.settings.watches_sites else f", harvest {now.relevant / max(now.finished, 1):.0%}"
-        return f"{counted(now.pages, 'page')}{harvest}, {counted(now.hosts, 'host')}, {now.finished / (time.monotonic() - started):.1f} a second"
+        return (
+            f"{counted(now.pages, 'page')}{harvest}, {counted(now.hosts, 'host')}, "
+            f"{now.finished / (time.monotonic() - started):.1f} a second"
+        )
 
     def print_line(now: Progress) -> None:
         nonlocal last_line

@@ -176,5 +176,6 @@ def _check_reachable(url: str) -> None:
     with temporary_settings({"client.max_retries": 0}), get_client(sync_client=True) as client:
         if error := client.api_healthcheck():
             raise ThresherError(
-                f"The Prefect server at {without_password(url)} does not answer ({error}). Start it, or unset PREFECT_API_URL."
+                f"The Prefect server at {without_password(url)} does not answer ({error}). "
+                "Start it, or unset PREFECT_API_URL."
             )

@@ -26,7 +26,8 @@ _ROOT_ELEMENT = re.compile(
     rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:\w+:)?(\w+)", re.DOTALL
 )
 _NOT_FOUND = re.compile(
-    r"(?:error\W*)?(?:404\W*(?:error\W*)?)?(?:(?:the |this )?(?:page|file|article) )?(?:(?:was )?not found|does(?: not|n.t) exist)"
+    r"(?:error\W*)?(?:404\W*(?:error\W*)?)?(?:(?:the |this )?(?:page|file|article) "
+    r")?(?:(?:was )?not found|does(?: not|n.t) exist)"
     r"(?:\W*404)?\W*|(?:error\W*)?404(?: error)?|页面不存在",
     re.IGNORECASE,
 )

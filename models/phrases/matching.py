@@ -66,7 +66,8 @@ class Occurrences:
     usage: Integers  # `Usage` flags.
 
 
-# Words that lead into a noun phrase, and into a verb. Other languages have no such cue, and rank by the remaining evidence.
+# Words that lead into a noun phrase, and into a verb. Other languages have no such cue, and rank by the remaining
+# evidence.
 _LEADS_TO_NOUN = list(map(word_code, "a an the my his her our their your 's of in at on for from with about".split()))
 _LEADS_TO_VERB = list(
     map(word_code, "i we he she they you to was is are were am i'm be been just not will can had".split())

@@ -37,7 +37,7 @@ class WordCounts:
         owners = np.repeat(np.arange(len(pages)), [len(page) for page in pages])
         seen = distinct((np.concatenate(pages) >> 2).astype(np.int64) << 32 | owners) >> 32
         codes = distinct(np.concatenate([self.codes, distinct(seen).astype(np.uint32)]))
-        counts = np.diff(np.searchsorted(seen, np.append(codes, 1 << 32))).astype(np.float32)
+        counts = np.diff(np.searchsorted(seen, np.append(codes.astype(np.int64), 1 << 32))).astype(np.float32)
         counts[np.searchsorted(codes, self.codes)] += self.counts
         kept = np.sort(np.argsort(-counts, kind="stable")[:_WORDS_KEPT]) if len(codes) > _WORDS_KEPT else slice(None)
         return type(self)(codes[kept], counts[kept], last_page)

@@ -91,7 +91,8 @@ def trending(connection: Connection, end: float, most: int) -> Trending:
         {phrase: (spelling, words) for phrase, spelling, words in connection.execute(names)},
         most=most,
     )
-    return Trending(trends, {trend.id: _examples(connection, trend) for trend in trends})
+    none = f"No phrase rose on at least {FEWEST_SOURCES} of the {active[0]:,} sites that posted then."
+    return Trending(trends, {trend.id: _examples(connection, trend) for trend in trends}, "" if trends else none)
 
 
 def _examples(connection: Connection, trend: Trend) -> list[str]:

@@ -97,7 +97,8 @@ class Fetcher:
                 if origin in down:
                     raise UnreachableError(down[origin])
                 if origin not in rules:
-                    rules[origin] = self._learn_rules(origin, lane.host.name, box)
+                    rules[origin] = self._learn_rules(origin, box)
+                    self._turns.set_crawl_delay(lane.host.name, max(known.crawl_delay for known in rules.values()))
                 if not rules[origin].allows(request.url):
                     raise PageError(Outcome.ROBOTS_DISALLOWED)
                 self._fetch_one(request, box)
@@ -117,9 +118,8 @@ class Fetcher:
         if down and not answered:
             self._turns.back_off(lane.host.name, next(iter(down.values())), pause=lane.host.pause)
 
-    def _learn_rules(self, origin: str, host: str, box: Box) -> Robots:
+    def _learn_rules(self, origin: str, box: Box) -> Robots:
         robots = fetch_robots(origin, self._turns, box)
-        self._turns.set_crawl_delay(host, robots.crawl_delay)
         with self._lock:
             self._report.robots.append(RobotsFile(origin, robots.text, time.time()))
             self._report.sitemaps += robots.sitemaps(origin)[:_SITEMAPS_PER_ORIGIN]

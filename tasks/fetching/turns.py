@@ -39,9 +39,10 @@ class Turns:
         self.in_flight_since: dict[str, float] = {}
 
     def meet(self, host: Host) -> None:
-        """Take in what the database knows of a host, unless this fetcher knows better."""
-        if host.next_at >= self.hosts.get(host.name, host).next_at:
-            self.hosts[host.name] = host
+        """Take in what the database knows of a host. Where this fetcher knows otherwise, the politer value holds."""
+        own = self.hosts.get(host.name, host)
+        later = max(host, own, key=lambda record: record.next_at)
+        self.hosts[host.name] = replace(later, crawl_delay=max(host.crawl_delay, own.crawl_delay))
 
     def forget_rested(self, keep: set[str]) -> None:
         """Drop the hosts and addresses whose delay has passed, so that memory follows the batch."""

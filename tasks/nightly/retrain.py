@@ -100,7 +100,10 @@ def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:
             pages = Profiles(list(sample), list(sample.values()))
             new, current = (separation(model, scorer.topic, pages, marks) for model in (vectors, scorer.vectors))
             if new is not None and current is not None and new < current:
-                return f"Kept model {version.model}: the new one separates the clear cases less well ({new:.2f} against {current:.2f})."
+                return (
+                    f"Kept model {version.model}: the new one separates the clear "
+                    f"cases less well ({new:.2f} against {current:.2f})."
+                )
         path = scores.model_path(crawl.folder, version.model + 1)
         write_atomically(path, vectors.pack())
         if crawl.settings.dask_scheduler:

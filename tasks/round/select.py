@@ -14,9 +14,6 @@ from storage import Connection, frontier, hosts, rounds
 from tasks.session import Session
 from tasks.step import step
 
-# Overdue URLs looked at for each one wanted, since some are on hosts that are not ready.
-_DUE_LOOKAHEAD = 20
-
 
 @step("select")
 def select(session: Session, number: int) -> list[Lane]:
@@ -36,7 +33,7 @@ def select(session: Session, number: int) -> list[Lane]:
 def due_revisits(session: Session, connection: Connection, most: int) -> list[int]:
     """The most overdue URLs that their hosts can serve within a round."""
     now, delay = time.time(), session.crawl.settings.delay
-    overdue = frontier.due(connection, now, most * _DUE_LOOKAHEAD) if most > 0 else []
+    overdue = frontier.due(connection, now, ready_by=now + round_seconds(delay) / 2) if most > 0 else []
     known = hosts.named(connection, {name for _, name in overdue})
     taken: Counter[str] = Counter()
     chosen = []

@@ -27,10 +27,8 @@ _DOCUMENTS = (Outcome.PAGE, Outcome.FEED, Outcome.SITEMAP, Outcome.UNCHANGED, Ou
 def settle(crawl: Crawl, connection: Connection, judged: Sequence[Judged], evaluation: Evaluation) -> list[Reading]:
     """Move each URL out of its round, and return the readings with their final outcomes."""
     rows = {row.id: row for row in frontier.known(connection, [one.reading.url_id for one in judged])}
-    adopted = [
-        site_of_host(host_of(one.reading.target)) for one in judged if one.fetched.is_seed and one.reading.target
-    ]
-    hosts.record_sites(connection, adopted, hosts.Standing.SEED)
+    pointing = [one.reading for one in judged if one.fetched.is_seed and not _is_detour(one)]
+    hosts.adopt_sites(connection, {one.url_id: site_of_host(host_of(one.target)) for one in pointing if one.target})
     judged = [_refuse_loop(connection, one, rows[one.reading.url_id]) for one in judged]
     frontier.settle(connection, [_settled(crawl, one, rows[one.reading.url_id], evaluation) for one in judged])
     if redirects := [one for one in judged if one.reading.outcome is Outcome.REDIRECT]:
@@ -62,7 +60,13 @@ def _settled(crawl: Crawl, one: Judged, row: KnownUrl, evaluation: Evaluation) -
     if reading.outcome is Outcome.ROBOTS_DISALLOWED:
         return replace(done, due_at=now + revisits.AFTER_ROBOTS)
     if reading.outcome not in _DOCUMENTS:
-        return done
+        # One bad answer must not end the watching of a feed, nor of anything else that has worked before.
+        if reading.has_moved or not (past.revisit_every or (row.is_seed and reading.outcome is not Outcome.REDIRECT)):
+            return done
+        again = revisits.next_interval(
+            past.revisit_every or revisits.HUB_INTERVAL, changed=False, is_source=row.is_seed
+        )
+        return replace(done, due_at=now + again, revisit_every=again)
     is_unsent = reading.outcome is Outcome.UNCHANGED and reading.page is None  # A 304 says nothing more.
     kind = past.kind if is_unsent else reading.kind
     is_listing = reading.page is not None and reading.page.is_listing and crawl.settings.watches_sites
@@ -78,6 +82,13 @@ def _settled(crawl: Crawl, one: Judged, row: KnownUrl, evaluation: Evaluation) -
         )
     etag, modified = (past.etag, past.modified) if is_unsent else (reading.etag, reading.modified)
     return replace(done, kind=kind, due_at=every and now + every, revisit_every=every, etag=etag, modified=modified)
+
+
+def _is_detour(one: Judged) -> bool:
+    """Whether a URL that has worked before is redirected for now, as to a maintenance page."""
+    return (
+        one.reading.outcome is Outcome.REDIRECT and not one.reading.has_moved and one.fetched.revisit_every is not None
+    )
 
 
 def _refuse_loop(connection: Connection, one: Judged, row: KnownUrl) -> Judged:
@@ -101,6 +112,7 @@ def _follow(crawl: Crawl, connection: Connection, redirects: Sequence[Judged], r
     scope = scope_of(crawl, connection)
     for one in redirects:
         source, target = rows[one.reading.url_id], one.reading.target or ""
+        source = source._replace(is_seed=source.is_seed and not _is_detour(one))
         identity, refusal = url_id(target), scope.refusal(target, is_seed=source.is_seed)
         state = State.SKIPPED if refusal else State.WAITING
         scores.pass_on_mark(connection, source.id, identity)
@@ -118,7 +130,10 @@ def _follow(crawl: Crawl, connection: Connection, redirects: Sequence[Judged], r
         elif identity == source.id:  # Only a session id or a tracking parameter has changed.
             frontier.move(connection, [identity], state)
         else:
-            if not refusal and existing[0].state != State.SELECTED and existing[0].state != State.DONE:
+            is_closed = (
+                existing[0].state in {State.SELECTED, State.DONE} or existing[0].outcome == Outcome.MARKED_IRRELEVANT
+            )
+            if not refusal and not is_closed:
                 priority, is_seed = max(source.priority, existing[0].priority), source.is_seed or existing[0].is_seed
                 frontier.move(connection, [identity], state, priority=priority, is_seed=is_seed, outcome=None)
             continue

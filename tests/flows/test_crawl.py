@@ -139,7 +139,10 @@ def test_a_new_topic_and_scope_apply_to_stored_pages_without_refetching(folder, 
 
 def test_scope_by_site_pattern_language_and_cap(folder, new_site):
     home, capped, outside = new_site(), new_site(), new_site()
-    german = '<html lang="de"><title>Vögel</title><p>Die Vögel bauen im Frühling ihre Nester und ziehen dort die Jungen groß.'
+    german = (
+        '<html lang="de"><title>Vögel</title><p>'
+        "Die Vögel bauen im Frühling ihre Nester und ziehen dort die Jungen groß."
+    )
     home.routes = {
         "/": page("Home", "Welcome, all of you.", ["/in/de", "/out", "/in/secret", f"{outside.origin}/in/"]),
         "/in/de": german,

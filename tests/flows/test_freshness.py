@@ -1,8 +1,9 @@
 from datetime import UTC, datetime
 
+from storage.folder import remember
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import crawl, records, sql, stored
-from tests.support.web import page, reply
+from tests.support.web import page, redirect, reply
 
 
 def let_days_pass(folder, days):
@@ -60,3 +61,27 @@ def test_revisits_take_a_bounded_share_and_replace_changed_pages(folder, site):
     assert len(again) == 5
     assert {hit["url"] for hit in records("search", folder, "kingfisher")} == set(again) <= {seed, *urls["birds"]}
     assert len(stored(folder)) == 45
+
+
+def test_a_feed_is_watched_through_bad_answers_until_it_is_taken_off_the_list(folder, new_site):
+    kept, flaky, blog = new_site(), new_site(), new_site()
+    good = reply(feed(blog, [1]), kind="application/atom+xml")
+    answers = iter([good, reply("", "404 Gone"), redirect("/maintenance"), good])
+    flaky.routes = {"/f": lambda _: next(answers), "/maintenance": page("Back soon")}
+    kept.routes["/"] = page("Kept")
+    for _ in range(4):
+        crawl(folder, seeds=[kept.origin, f"{flaky.origin}/f"])
+        let_days_pass(folder, 2)
+    assert flaky.paths == ["/f", "/f", "/f", "/maintenance", "/f"]
+    remember(folder, seeds=[kept.origin])
+    crawl(folder)
+    assert len(flaky.paths) == 5
+
+
+def test_overdue_urls_of_a_paused_host_hold_up_no_other_revisit(folder, new_site):
+    paused, well = new_site(), new_site()
+    crawl(folder, seeds=[mixed_web([paused], 10)[0], well.origin])
+    sql(folder, "update urls set due_at = case when host = :host then 1 else 2 end", host=paused.host)
+    sql(folder, "update hosts set next_at = 1e11 where name = :host", host=paused.host)
+    crawl(folder, max_time="30s")
+    assert (len(well.paths), records("status", folder)[0]["stop_reason"]) == (2, "no links are left to follow")

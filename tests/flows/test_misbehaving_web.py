@@ -46,7 +46,10 @@ def encoded(markup, encoding, label=None):
 
 
 def sitemap(*urls, root="urlset", item="url"):
-    return f'<?xml version="1.0"?><{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{"".join(f"<{item}><loc>{url}</loc></{item}>" for url in urls)}</{root}>'
+    return (
+        f'<?xml version="1.0"?><{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">'
+        f"{''.join(f'<{item}><loc>{url}</loc></{item}>' for url in urls)}</{root}>"
+    )
 
 
 ZIPPED = gzip.compress(page("Chunked", "zipped and chunked").encode(), mtime=0)

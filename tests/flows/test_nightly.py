@@ -129,7 +129,8 @@ def test_one_step_failing_does_not_stop_the_others(folder, site):
     crawl(folder, topic=BIRDS, seeds=[site.origin])
     sql(
         folder,
-        "create trigger fault before insert on facts when new.name = 'promoted to' begin select raise(abort, 'the fault'); end",
+        "create trigger fault before insert on facts when new.name = "
+        "'promoted to' begin select raise(abort, 'the fault'); end",
     )
     said = thresher("nightly", folder, ok=False).stderr
     assert ("phrases: failed" in said, "retrain: Too little" in said) == (True, True)

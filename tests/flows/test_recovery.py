@@ -179,3 +179,12 @@ def test_an_outage_postpones_urls_and_spends_nothing(folder, new_site):
     back.routes = site.routes
     crawl(folder)
     assert len(stored(folder)) == 25
+
+
+def test_a_round_killed_before_it_selected_spends_nothing_of_the_next_run(folder, site):
+    crawl(folder, seeds=[mixed_web([site])[0]], max_pages=1)
+    sql(
+        folder, "insert into rounds (number, run, state, size, revisits, started_at) values (9, 1, 'running', 30, 0, 0)"
+    )
+    crawl(folder, max_pages=0)
+    assert site.paths == ["/"]

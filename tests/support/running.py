@@ -64,7 +64,8 @@ def break_storing(folder, path):
     """Make the commit of any round that has this page fail, as a fault in the database would."""
     sql(
         folder,
-        f"create trigger fault before insert on pages when new.url like '%{path}' begin select raise(abort, 'the fault'); end",
+        "create trigger fault before insert on pages when new.url like "
+        f"'%{path}' begin select raise(abort, 'the fault'); end",
     )
 
 

@@ -27,9 +27,9 @@ S3_KEYS = {
 
 def program(name):
     debian = os.pathsep.join(map(str, Path("/usr/lib/postgresql").glob("*/bin")))
-    if found := shutil.which(name, path=debian) or shutil.which(name):
-        return found
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    if not (found := shutil.which(name, path=debian) or shutil.which(name)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return found
 
 
 def free_port():
@@ -90,7 +90,10 @@ def s3_server():
         ports = {
             f"-{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
         }
-        options = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=50 -s3 -s3.port.iceberg=0"
+        options = (
+            "-ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false "
+            "-master.volumeSizeLimitMB=64 -volume.max=50 -s3 -s3.port.iceberg=0"
+        )
         command = [program("weed"), "server", f"-dir={folder}", f"-s3.config={folder}/s3.json", *options.split()]
         with background(*command, *(f"{flag}={port}" for flag, port in ports.items()), cwd=folder):
             endpoint, bucket = f"http://127.0.0.1:{ports['-s3.port']}", f"b{uuid.uuid4().hex[:8]}"

@@ -35,7 +35,10 @@ def page(title, text="", links=(), head=""):
         f'<li><a href="{href}">{anchor}</a></li>'
         for href, anchor in (link if isinstance(link, tuple) else (link, "more") for link in links)
     )
-    return f'<!doctype html><html lang="en"><head><title>{title}</title>{head}</head><body><main><p>{text}</p><ul>{items}</ul></main>'
+    return (
+        f'<!doctype html><html lang="en"><head><title>{title}</title>{head}</head>'
+        f"<body><main><p>{text}</p><ul>{items}</ul></main>"
+    )
 
 
 class Site(socketserver.ThreadingTCPServer):

@@ -32,7 +32,8 @@ def mark(
             return
         with crawl.database.reading() as connection:
             say(
-                f"Marked. The crawl now has {counted(overview.status(connection).relevant, 'relevant page')}; it had {before:,}."
+                f"Marked. The crawl now has {counted(overview.status(connection).relevant, 'relevant page')}; "
+                f"it had {before:,}."
             )
 
 

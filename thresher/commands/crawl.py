@@ -52,7 +52,8 @@ def summarise(folder: Path) -> None:
         else f", of which {status.relevant:,} are relevant (harvest {status.harvest:.0%})"
     )
     say(
-        f"It has {counted(status.pages, 'page')} from {counted(status.sites, 'site')} and {counted(status.requests, 'request')}{found}."
+        f"Over all runs it has {counted(status.pages, 'page')} from {counted(status.sites, 'site')} "
+        f"and {counted(status.requests, 'request')}{found}."
     )
     for line in advice(opened.settings, status, name):
         say(line)

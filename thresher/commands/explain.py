@@ -40,7 +40,10 @@ def explain(folder: Folder, url: Annotated[str, typer.Argument(metavar="URL", sh
         show("", f"Link score: priority {story.priority:.2f}, from")
         for name, share in sorted(zip(parts, story.shares, strict=True), key=lambda pair: -pair[1]):
             show(
-                f"  {name:18}{share:+6.2f} {abs(share) / total:4.0%}  {('+' if share > 0 else '-') * round(abs(share) / largest * _BAR_WIDTH)}".rstrip()
+                (
+                    f"  {name:18}{share:+6.2f} {abs(share) / total:4.0%}  "
+                    f"{('+' if share > 0 else '-') * round(abs(share) / largest * _BAR_WIDTH)}"
+                ).rstrip()
             )
 
 
@@ -81,7 +84,8 @@ def _verdict(story: "UrlStory") -> list[str]:
     return [
         "",
         f"Title:      {page.title}",
-        f"Relevance:  {page.relevance:.2f}, so {'relevant' if page.relevance >= RELEVANT else 'not relevant'} ({source})",
+        f"Relevance:  {page.relevance:.2f}, "
+        f"so {'relevant' if page.relevance >= RELEVANT else 'not relevant'} ({source})",
         f"Keywords:   {', '.join(story.keywords)}",
         f"Hub score:  {story.hub:.2f}",
     ]

@@ -61,7 +61,8 @@ def export(
         say("No page matches." + " --all includes the irrelevant ones." * (not everything))
     if cut and form == "csv":
         say(
-            f"The text of {counted(cut, 'page')} was cut to the {LONGEST_CELL:,} characters of a spreadsheet's cell. jsonl and parquet keep it whole."
+            f"The text of {counted(cut, 'page')} was cut to the {LONGEST_CELL:,} characters "
+            "of a spreadsheet's cell. jsonl and parquet keep it whole."
         )
 
 

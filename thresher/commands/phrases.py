@@ -60,9 +60,7 @@ def _list_trends(connection: "Connection", as_of: str | None, most: int, form: F
     except (ValueError, OverflowError):
         raise ThresherError(f"--as-of {as_of!r} is not a date such as 2026-07-31.") from None
     found = phrase_lists.trending(connection, end, most)
-    say(
-        f"Trends in the seven days up to {day}. {found.obstacle or ('' if found.trends else 'No phrase has risen.')}".strip()
-    )
+    say(f"Trends in the seven days up to {day}. {found.obstacle}".strip())
     records = [
         {
             "phrase": trend.phrase,

@@ -40,11 +40,13 @@ def status(folder: Folder, form: FormatOption = "table") -> None:
         "Topic": settings.topic or ("none; it watches sites" if settings.watches_sites else "that of its examples"),
         "Requests": f"{now.requests:,} in {counted(now.rounds, 'round')}",
         "Pages": f"{now.pages:,} from {counted(now.sites, 'site')}",
-        "Relevant": f"{now.relevant:,}, with an average of information of {now.information:.2f}",
-        "Harvest": f"{now.harvest:.0%}",
+        "Relevant": f"{now.relevant:,}, with a mean relevance of {now.information:.2f}",
+        "Harvest": f"{now.harvest:.0%} of requests gave a relevant page",
         "Frontier": f"{counted(now.waiting, 'link')} waiting",
         "Last run": last_run,
     }
+    if settings.watches_sites:
+        del lines["Relevant"], lines["Harvest"]
     show(*(f"{name:10}{value}" for name, value in lines.items()))
     for number, cause in now.failed_rounds:
         show(f"Round {number} failed: {cause}")

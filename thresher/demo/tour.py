@@ -31,7 +31,8 @@ def run_demo(folder: Path | None) -> None:
         server.wait()
         with serving(pages) as origins:
             say(
-                f"Serving {len(pages):,} pages on {len(origins)} sites, made from the docstrings of installed libraries."
+                f"Serving {len(pages):,} pages on {len(origins)} sites, "
+                "made from the docstrings of installed libraries."
             )
             say(f"The topic is {_TOPIC!r}. The only seed is a portal that never mentions it.")
             wanted = {origins[page.site] + page.path for page in pages if page.package == _WANTED}

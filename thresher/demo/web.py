@@ -85,7 +85,10 @@ def render(page: DemoPage, origins: list[str], by_title: dict[tuple[int, str], D
     items = "".join(f"<li>{link(child)}</li>" for child in page.children)
     up = f"<nav>{link(page.parent)}</nav>" if page.parent else ""
     title = html.escape(page.title)
-    return f'<!doctype html><html lang="en"><title>{title}</title>{up}<main><h1>{title}</h1>{paragraphs}<ul>{items}</ul></main>'.encode()
+    return (
+        f'<!doctype html><html lang="en"><title>{title}</title>{up}<main>'
+        f"<h1>{title}</h1>{paragraphs}<ul>{items}</ul></main>"
+    ).encode()
 
 
 def _docstrings(package: str) -> Iterator[tuple[str, str]]:

@@ -179,7 +179,8 @@ def upgrade() -> None:
         "sites",
         sa.Column("name", sa.Text(), autoincrement=False),
         sa.Column("standing", sa.Text(), autoincrement=False),
-        sa.PrimaryKeyConstraint("name", "standing"),
+        sa.Column("seed", sa.BigInteger(), autoincrement=False),
+        sa.PrimaryKeyConstraint("name", "standing", "seed"),
     )
     op.create_table(
         "texts",

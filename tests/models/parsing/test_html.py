@@ -22,7 +22,8 @@ def parse(markup, url="http://a.test/dir/page"):
 
 def test_links_carry_their_anchor_context_and_block():
     links = parse(
-        '<base href="/b/"><nav><a href="n">Menu</a></nav><p>Before <a href="1"><b>one</b></a> after <a href="2"><img alt="two"></a><ul><li><a href="3">x</a>'
+        '<base href="/b/"><nav><a href="n">Menu</a></nav><p>Before <a href="1"><b>one</b>'
+        '</a> after <a href="2"><img alt="two"></a><ul><li><a href="3">x</a>'
     ).links
     assert [(link.url, link.anchor, link.navigation) for link in links[:3]] == [
         ("http://a.test/b/n", "Menu", True),
@@ -44,7 +45,8 @@ def test_links_past_the_limit_are_counted():
         ('<meta property="article:published_time" content="2004-07-12T23:00:00-01:00">', "/", 13),
         ('<script type="application/ld+json">{"@graph":[{"datePublished": "2004-07-12"}]}</script>', "/", 12),
         (
-            '<article><time datetime="2004-07-12">x</time></article><aside><time datetime="2020-01-01">y</time></aside>',
+            '<article><time datetime="2004-07-12">x</time></article>'
+            '<aside><time datetime="2020-01-01">y</time></aside>',
             "/",
             12,
         ),
@@ -53,7 +55,8 @@ def test_links_past_the_limit_are_counted():
         ("", "/2004/07/12/", None),
         ("<time>July 2004</time>", "/2004/07/post", None),
         (
-            '<article><time datetime="2004-07-12"></time></article><article><time datetime="2004-07-11"></time></article>',
+            '<article><time datetime="2004-07-12"></time></article><article>'
+            '<time datetime="2004-07-11"></time></article>',
             "/",
             None,
         ),
