@@ -8,6 +8,7 @@ from xxhash import xxh3_64_intdigest
 from models.compression import compress
 from models.errors import PageError
 from models.fetching import Response
+from models.hashing import hash63
 from models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
 from models.outcomes import Outcome, outcome_of_status
 from models.parsing.content import parse_response
@@ -48,7 +49,7 @@ class Page:
     encoding: str
     published: float | None
     is_listing: bool
-    body_hash: int
+    body_hash: int  # Of the bytes and the host.
     fingerprint: Fingerprint
     bands: list[int]
     profile: bytes
@@ -115,7 +116,7 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         published=document.published,
         is_listing=(path_of(url) == "/" and "?" not in url)
         or (not document.published and anchors > _LISTING_SHARE * len(document.text)),
-        body_hash=xxh3_64_intdigest(body) >> 1,
+        body_hash=xxh3_64_intdigest(body, hash63(host_of(url))) >> 1,
         fingerprint=prints,
         bands=bands,
         profile=Profile.of(page_keywords(document, tokens, known), candidates.keys, language).pack(),

@@ -48,9 +48,7 @@ def of_pages(connection: Connection, numbers: Iterable[int]) -> dict[int, bytes]
     return dict(
         connection.execute(
             select(candidates.c.page, candidates.c.packed).where(among(connection, candidates.c.page, numbers))
-        )
-        .tuples()
-        .all()
+        ).all()
     )
 
 

@@ -71,7 +71,7 @@ def in_order(connection: Connection, *, after: int, most: int) -> list[KnownUrl]
 def of_domain(connection: Connection, domain: str) -> list[tuple[int, str]]:
     """The ids and URLs on a domain and its subdomains."""
     is_under = (urls.c.host == domain) | urls.c.host.endswith(f".{domain}", autoescape=True)
-    return list(connection.execute(select(urls.c.id, urls.c.url).where(is_under)).tuples())
+    return list(connection.execute(select(urls.c.id, urls.c.url).where(is_under)))
 
 
 def best_of_host(connection: Connection, host: str, most: int) -> list[tuple[int, float]]:
@@ -241,7 +241,7 @@ def due(connection: Connection, now: float, *, ready_by: float) -> list[tuple[in
     """The ids and hosts of overdue URLs, longest overdue first, on hosts that may be asked by a given time."""
     is_ready = select(host_rows.c.name).where(host_rows.c.name == urls.c.host, host_rows.c.next_at < ready_by).exists()
     query = select(urls.c.id, urls.c.host).where(urls.c.due_at <= now, urls.c.state == State.DONE, is_ready)
-    return list(connection.execute(query.order_by(urls.c.due_at).limit(_DUE)).tuples())
+    return list(connection.execute(query.order_by(urls.c.due_at).limit(_DUE)))
 
 
 def has_pruned(connection: Connection) -> bool:

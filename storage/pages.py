@@ -177,9 +177,9 @@ def prints_in_bands(connection: Connection, wanted: Iterable[int]) -> dict[int, 
 def relevance_of(connection: Connection, url_ids: Iterable[int]) -> dict[int, float]:
     """The relevance of those URLs that have a page."""
     return dict(
-        connection.execute(select(pages.c.url_id, pages.c.relevance).where(among(connection, pages.c.url_id, url_ids)))
-        .tuples()
-        .all()
+        connection.execute(
+            select(pages.c.url_id, pages.c.relevance).where(among(connection, pages.c.url_id, url_ids))
+        ).all()
     )
 
 

@@ -45,7 +45,7 @@ def watermarks(connection: Connection) -> list[tuple[int, int, int, str]]:
     return list(
         connection.execute(
             select(phrases.c.key, phrases.c.id, phrases.c.checked_to, phrases.c.words).order_by(phrases.c.key)
-        ).tuples()
+        )
     )
 
 
@@ -93,9 +93,9 @@ def take_in_changes(connection: Connection, numbers: Collection[int]) -> None:
 def stale(connection: Connection, most: int) -> dict[int, str]:
     """The words of phrases whose counts are out of date."""
     return dict(
-        connection.execute(select(phrases.c.id, phrases.c.words).where(_IS_STALE).order_by(phrases.c.id).limit(most))
-        .tuples()
-        .all()
+        connection.execute(
+            select(phrases.c.id, phrases.c.words).where(_IS_STALE).order_by(phrases.c.id).limit(most)
+        ).all()
     )
 
 
@@ -123,7 +123,7 @@ def set_scores(connection: Connection, counts: Sequence[PhraseCounts], scores: S
 def page_counts(connection: Connection) -> list[tuple[int, str, int, bool]]:
     """The id, words, pages and fragment flag of every phrase that has a score."""
     query = select(phrases.c.id, phrases.c.words, phrases.c.pages, phrases.c.is_fragment).where(phrases.c.score > 0)
-    return list(connection.execute(query).tuples())
+    return list(connection.execute(query))
 
 
 def set_fragments(connection: Connection, flags: dict[int, bool]) -> None:

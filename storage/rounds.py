@@ -134,7 +134,7 @@ def unfetched(connection: Connection, number: int | None = None) -> list[Request
 def owners(connection: Connection, ids: Iterable[int]) -> dict[int, int]:
     """The round that owns each of those URLs that are selected."""
     query = select(urls.c.id, urls.c.round).where(among(connection, urls.c.id, ids), urls.c.state == State.SELECTED)
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def record_fetches(connection: Connection, number: int, ended: Sequence[Fetch]) -> None:
@@ -199,7 +199,7 @@ def responses_of_round(connection: Connection, number: int) -> list[Fetched]:
 def outcome_counts(connection: Connection, number: int) -> dict[str, int]:
     """How many of a round's URLs ended each way."""
     query = select(fetches.c.outcome, func.count()).where(fetches.c.round == number).group_by(fetches.c.outcome)
-    return dict(connection.execute(query.order_by(func.count().desc())).tuples().all())
+    return dict(connection.execute(query.order_by(func.count().desc())).all())
 
 
 def last_round(connection: Connection) -> int:

@@ -84,4 +84,7 @@ class S3Folder:
             raise StoreError(f"The S3 store for {self.url} failed: {error}") from error
 
 
-s3_folder = cache(S3Folder)
+@cache
+def s3_folder(url: str) -> S3Folder:
+    """The process's client for a folder."""
+    return S3Folder(url)

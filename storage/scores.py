@@ -62,7 +62,7 @@ def _load_vectors(path: Path, _: int) -> TopicalVectors:
 
 def verdicts(connection: Connection) -> dict[int, bool]:
     """Whether each marked or example URL is relevant."""
-    return dict(connection.execute(select(marks.c.url_id, marks.c.is_relevant)).tuples().all())
+    return dict(connection.execute(select(marks.c.url_id, marks.c.is_relevant)).all())
 
 
 def mark(

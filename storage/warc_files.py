@@ -25,9 +25,7 @@ def record(connection: Connection, files: Sequence[WarcFile], *, is_indexed: boo
 
 def places_in(connection: Connection, name: str) -> dict[int, int]:
     """The offset and length of each record of a file that a fetch points to."""
-    return dict(
-        connection.execute(select(fetches.c.start, fetches.c.length).where(fetches.c.file == name)).tuples().all()
-    )
+    return dict(connection.execute(select(fetches.c.start, fetches.c.length).where(fetches.c.file == name)).all())
 
 
 def offsets_of(connection: Connection, url_ids: Iterable[int]) -> dict[str, set[int]]:

@@ -4,16 +4,15 @@ import multiprocessing
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from prefect import task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
-from prefect.utilities.annotations import opaque
 
 from models.errors import ThresherError
 from models.fetching import FetchOrder, FetchReport, Lane
@@ -25,6 +24,7 @@ from tasks.jobs import StoredResponse
 from tasks.step import Sealed
 from tasks.workers import Workers
 
+_Result = TypeVar("_Result")
 _fetching = threading.Lock()  # A worker has one fetcher, however many threads Dask gives it.
 
 
@@ -53,7 +53,7 @@ class Cluster:
         # The next batch may go to another worker, so no request can be left in flight.
         orders = [replace(order, lanes=lanes, wait_for_all=True, shards=len(shards)) for lanes in shards if lanes]
         whole = FetchReport()
-        for report in self._run(fetch_shard, [{"order": opaque(part)} for part in orders]):
+        for report in self._run("fetch shard", [partial(fetch_shard, part) for part in orders]):
             whole.hosts |= report.hosts
             for name in ("fetches", "returned", "postponed", "robots", "sitemaps", "closed_files"):
                 getattr(whole, name).extend(getattr(report, name))
@@ -63,8 +63,8 @@ class Cluster:
         """Parse a batch, in order."""
         size = max(1, -(-len(responses) // self._size()))
         parts = [responses[start : start + size] for start in range(0, len(responses), size)]
-        calls = [{"responses": opaque(part), "rules": opaque(rules), "processes": processes} for part in parts]
-        return [reading for readings in self._run(parse_shard, calls) for reading in readings]
+        calls = [partial(parse_shard, part, rules, processes) for part in parts]
+        return [reading for readings in self._run("parse shard", calls) for reading in readings]
 
     def close(self) -> None:
         """Disconnect."""
@@ -73,13 +73,17 @@ class Cluster:
     def _size(self) -> int:
         return max(len(self._runner.client.nthreads()), 1)
 
-    def _run(self, job: Any, calls: list[dict[str, Any]]) -> list[Any]:
-        futures = [self._runner.submit(job, parameters) for parameters in calls]
+    def _run(self, name: str, calls: Sequence[Callable[[], _Result]]) -> list[_Result]:
+        as_task = Task(_run_shard, name=name, cache_policy=NO_CACHE, persist_result=False)
+        futures = [self._runner.submit(as_task, {"call": Sealed(call)}) for call in calls]
         return [future.result().value for future in futures]
 
 
-@task(name="fetch shard", cache_policy=NO_CACHE, persist_result=False)
-def fetch_shard(order: FetchOrder) -> Sealed:
+def _run_shard(call: Sealed) -> Sealed:
+    return Sealed(call.value())
+
+
+def fetch_shard(order: FetchOrder) -> FetchReport:
     """Fetch some hosts' URLs, and upload the responses."""
     store = s3_folder(archive_url(order.settings))
     with _fetching:
@@ -89,11 +93,9 @@ def fetch_shard(order: FetchOrder) -> Sealed:
             replace(lane, host=replace(lane.host, next_at=max(lane.host.next_at, now + lane.host.interval(delay))))
             for lane in order.lanes
         ]
-        waits = max(lane.host.interval(delay) for lane in lanes)
+        seconds = max(order.seconds, max(lane.host.interval(delay) for lane in lanes) + 1)
         report = _workers(order.settings.processes).fetch(
-            replace(order, lanes=lanes, seconds=order.seconds + max(0, waits + 0.1 - order.seconds)),
-            _spool(),
-            close_file=True,
+            replace(order, lanes=lanes, seconds=seconds), _spool(), close_file=True
         )
     for file in report.closed_files:
         try:
@@ -101,13 +103,12 @@ def fetch_shard(order: FetchOrder) -> Sealed:
         finally:
             (_spool() / file.name).unlink()
     report.closed_files = [replace(file, archived_to=store.url) for file in report.closed_files]
-    return Sealed(report)
+    return report
 
 
-@task(name="parse shard", cache_policy=NO_CACHE, persist_result=False)
-def parse_shard(responses: Sequence[StoredResponse], rules: ReadingRules, processes: int | None) -> Sealed:
+def parse_shard(responses: Sequence[StoredResponse], rules: ReadingRules, processes: int | None) -> list[Reading]:
     """Parse responses that are in S3."""
-    return Sealed(_workers(processes).parse(responses, rules, Path(WARC_FOLDER)))
+    return _workers(processes).parse(responses, rules, Path(WARC_FOLDER))
 
 
 @cache

@@ -13,7 +13,7 @@ from models.links.strategies import strategy_of
 from models.relevance.examples import example_profile
 from models.settings import Definition
 from models.web.urls import url_id
-from storage import facts, frontier, pages, rounds, scores, yields
+from storage import facts, frontier, hosts, pages, rounds, scores, yields
 from storage.crawl import RANKING_LOCK, Crawl
 from tasks.round.commit import save_links
 from tasks.round.evaluate import evaluate_links

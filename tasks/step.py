@@ -23,6 +23,13 @@ class Sealed:
         self.value = value
 
 
+class _Call(Sealed):
+    """A step's call, which holds the open crawl. Prefect sends a task's parameters along to its tasks on Dask."""
+
+    def __reduce__(self) -> tuple[type[Sealed], tuple[None]]:
+        return Sealed, (None,)
+
+
 def step(name: str, *, retry: bool = True) -> Callable[[Callable[_P, _Result]], Callable[_P, _Result]]:
     """Make a task that is never cached or persisted, and that is retried after a passing fault."""
 
@@ -42,7 +49,7 @@ def step(name: str, *, retry: bool = True) -> Callable[[Callable[_P, _Result]], 
 
         @wraps(function)
         def run_as_task(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
-            result: _Result = run(Sealed(lambda: function(*args, **kwargs))).value
+            result: _Result = run(_Call(lambda: function(*args, **kwargs))).value
             return result
 
         return run_as_task

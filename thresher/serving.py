@@ -1,6 +1,7 @@
 """Serve the deployments of some crawls until the process is stopped."""
 
 import os
+import signal
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,7 @@ def serve_crawls(folders: list[Path], port: int) -> None:
             prepare_crawl(folder, {})
         with open_crawl(folder) as crawl:
             crawls.append(crawl)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
     with suppress(KeyboardInterrupt), prefect_server(ui_port=port) as server:
         from flows.deployments import deployments_of, serve_deployments
 

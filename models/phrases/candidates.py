@@ -72,14 +72,15 @@ def extract_candidates(tokens: Tokens, words: Integers, lexicon: Lexicon) -> Can
         starts, plain = starts[unbroken], plain[unbroken]
         lasts = starts + length - 1
         plain &= is_plain[lasts]
-        is_name = is_capital[starts] & is_capital[lasts]
+        # A number may end a name, as in "Apollo 13".
+        is_name = is_capital[starts] & (is_capital[lasts] | ((idf[lasts] == 0) & (length == 2)))
         keep = is_edge[lasts] & (is_name | plain if length <= 4 else is_name)
         found.append((runs[starts[keep]], starts[keep], lasts[keep] + 1, is_name[keep]))
     keys, starts, ends, is_name = map(np.concatenate, zip(*found, strict=True))
 
     keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
     starts, ends = starts[first], ends[first]
-    rarity = (idf[starts] + idf[ends - 1]) / 2
+    rarity = (idf[starts] + np.where(is_name[first] & (idf[ends - 1] == 0), idf[starts], idf[ends - 1])) / 2
     promise = rarity + _NAME_BONUS * is_name[first] + _REPEAT_BONUS * np.log2(counts) - _LENGTH_COST * (ends - starts)
     best = np.argsort(-promise, kind="stable")
     best = best[rarity[best] > 0][:CANDIDATES_PER_PAGE]

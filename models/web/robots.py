@@ -55,6 +55,6 @@ def page_directives(value: str) -> set[str]:
     return directives | {"noindex", "nofollow"} if "none" in directives else directives
 
 
-def _group_name(token: str, agent: str) -> str:
+def _group_name(product: str, agent: str) -> str:
     """Section 2.2.1 matches whole product tokens, so "Thresher/2.0" names us and "thresh" does not. Protego differs."""
-    return f"User-agent: {'*' if token == '*' else ROBOT_NAME if token.lower() == agent.lower() else 'other'}"
+    return f"User-agent: {'*' if product == '*' else ROBOT_NAME if product.lower() == agent.lower() else 'other'}"

@@ -87,7 +87,7 @@ def status(connection: Connection) -> Status:
             select(func.count()).where(urls.c.state == literal_column(f"'{State.WAITING}'"))
         ).scalar_one(),
         rounds=connection.execute(select(func.count()).select_from(rounds)).scalar_one(),
-        failed_rounds=list(connection.execute(failed).tuples()),
+        failed_rounds=list(connection.execute(failed)),
         last_started=last.started_at if last else None,
         stop_reason=last.stop_reason if last else None,
     )

@@ -57,9 +57,7 @@ def trending(connection: Connection, end: float, most: int) -> Trending:
     week: ColumnElement[int] = (
         cast(age, Integer) if connection.dialect.name == "sqlite" else cast(func.floor(func.abs(age)), Integer)
     ).label("week")
-    active = dict(
-        connection.execute(select(week, func.count(distinct(source))).where(is_post).group_by("week")).tuples().all()
-    )
+    active = dict(connection.execute(select(week, func.count(distinct(source))).where(is_post).group_by("week")).all())
     if active.get(0, 0) < FEWEST_SOURCES:
         return Trending([], {}, f"Too few dated posts in those seven days: a trend needs {FEWEST_SOURCES} sites.")
     if sum(count >= FEWEST_SOURCES for weeks_ago, count in active.items() if weeks_ago) < FEWEST_PAST_WEEKS:
@@ -101,4 +99,4 @@ def _examples(connection: Connection, trend: Trend) -> list[str]:
         .where(among(connection, pages.c.number, trend.pages))
         .order_by(pages.c.published.desc())
     )
-    return list(dict(rows.tuples().all()).values())[:_EXAMPLES]
+    return list(dict(rows.all()).values())[:_EXAMPLES]

@@ -110,7 +110,7 @@ def _recognise(crawl: Crawl, connection: Connection, parsed: list[Parsed]) -> li
                 else next((other for other in others if page.fingerprint.matches(other.fingerprint)), None)
             )
             if original:
-                # The very same bytes under another URL are how a catch-all page breeds endless links.
+                # The very same bytes under another URL of one host are how a catch-all page breeds endless links.
                 links = NO_OUTLINKS if original.body_hash == page.body_hash else reading.links
                 reading = replace(reading, outcome=Outcome.DUPLICATE, links=links)
             else:

@@ -73,7 +73,9 @@ def test_a_bad_key_bucket_or_store_loses_nothing(folder, new_site, s3, monkeypat
     store.routes[f"/{bucket}"] = lambda _: iter([reply(Connection="close")])
     store.otherwise = lambda _: iter([])  # It dies in the middle of the upload.
     fails("failed", AWS_ENDPOINT_URL=store.origin)
-    store.otherwise = lambda _: iter([reply("other bytes", Connection="close")])
+    store.otherwise = lambda seen: iter(
+        [reply("" if "content-length" in seen.headers else "other", Connection="close")]
+    )
     fails("differs from what was uploaded", AWS_ENDPOINT_URL=store.origin)
     assert "archive_to" not in (folder / "crawl.toml").read_text()
     thresher("archive", folder, "--to", f"s3://{bucket}/faults")

@@ -24,7 +24,7 @@ from tests.support.running import (
 from tests.support.services import chromium, free_port
 
 PREFECT = Path(sys.executable).with_name("prefect")
-HOSTILE = "Bird ![x](http://127.0.0.1:1/x.png) <img src=http://127.0.0.1:1/y.png>"
+HOSTILE = "Bird ![x](/planted.png) <img src=/planted.png>"
 
 
 def api(port, path, **query):
@@ -56,8 +56,9 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
         tab.goto(f"http://127.0.0.1:{port}/runs/flow-run/{flow_run}")
         expect(tab.get_by_text("the fault").first).to_be_visible()
         tab.screenshot(path=shots / "failed-round.png")
-        tab.get_by_role("button", name="Retry").first.click()
-        tab.get_by_role("dialog").get_by_role("button", name="Retry").click()
+        tab.locator("main button[aria-haspopup=menu]").first.click()
+        tab.get_by_role("menuitem", name="Retry").click()
+        tab.locator("[role$=dialog]").get_by_role("button", name="Retry").click()
         until(lambda: sql(folder, "select state from rounds where number = :n", n=failed) == [("done",)], 150)
 
         scheduled = {"flow_runs": {"tags": {"all_": ["auto-scheduled"]}, "state": {"type": {"any_": ["COMPLETED"]}}}}
@@ -79,7 +80,7 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
             expect(shown.first).to_be_visible()
             tab.screenshot(path=shots / f"{name}.png")
         assert f"Outcomes of round {failed}" in artifacts
-        assert not any(url.startswith("http://127.0.0.1:1/") for url in requested)
+        assert not any("planted" in url for url in requested)
 
         children = serving.children(recursive=True)
         serving.send_signal(signal.SIGINT)

@@ -5,30 +5,25 @@ import random
 from tests.support.web import page
 
 SUBJECTS = {
-    "birds": ("bird feather nest wing plumage sparrow eagle owl beak migration "
-    "egg flock songbird heron falcon chick finch ")
-    "warbler perch "
-    "roost swallow "
-    "robin gull pigeon "
-    "hatch flight breeding "
-    "species raptor duck",
-    "money": ("bank loan interest market stock investor credit inflation "
-    "currency debt mortgage profit dividend bond tax ")
-    "budget price trade "
-    "fund capital "
-    "revenue finance economy "
-    "share broker asset payment "
-    "lender equity wage",
-    "engines": ("engine piston cylinder fuel valve gearbox clutch exhaust "
-    "turbine torque diesel brake axle throttle motor ")
-    "radiator ignition "
-    "chassis bearing "
-    "crankshaft mechanic tyre "
-    "steering garage oil spark "
-    "vehicle truck pump gasket",
+    "birds": (
+        "bird feather nest wing plumage sparrow eagle owl beak migration egg flock songbird heron falcon "
+        "chick finch warbler perch roost swallow robin gull pigeon hatch flight breeding species raptor duck "
+    ),
+    "money": (
+        "bank loan interest market stock investor credit inflation currency debt mortgage profit dividend "
+        "bond tax budget price trade fund capital revenue finance economy share broker asset payment lender "
+        "equity wage "
+    ),
+    "engines": (
+        "engine piston cylinder fuel valve gearbox clutch exhaust turbine torque diesel brake axle throttle "
+        "motor radiator ignition chassis bearing crankshaft mechanic tyre steering garage oil spark vehicle "
+        "truck pump gasket "
+    ),
 }
-_COMMON = ("place group small large known found early region common study "
-"people often world water north number form order part").split()
+_COMMON = (
+    "place group small large known found early region common study people often world water north number "
+    "form order part "
+).split()
 _GLUE = "the of and in with a for on".split()
 BIRDS = "birds, nests, plumage"
 

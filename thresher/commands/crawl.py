@@ -44,6 +44,9 @@ def summarise(folder: Path) -> None:
                     ["No seed could be fetched.", *(f"  {url}: {why}" for url, why in failed[:_SEEDS_SHOWN]), *more]
                 )
             )
+    if status.failed_rounds and not status.pages:
+        number, cause = status.failed_rounds[0]
+        raise ThresherError(f"Round {number} failed: {cause}\nMend that, and run `thresher rerun {folder}`.")
     name = shlex.quote(str(folder))
     say(f"The crawl stopped because {status.stop_reason or 'it was interrupted'}.")
     found = (
