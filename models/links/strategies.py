@@ -137,7 +137,7 @@ _ALL = (
     Strategy(
         name="shark", shares=_classic_shark, prunes=lambda signals, _: signals.urls.field("depth") <= 0, classic=True
     ),
-    Strategy(name="best-first", shares=lambda signals: [signals.parents_best], classic=True),
+    Strategy(name="best-first", shares=lambda signals: [signals.closest_parent], classic=True),
     Strategy(name="breadth-first", shares=lambda signals: [signals.near_seed], classic=True, adapts=False),
     Strategy(name="watch", shares=_watch, prunes=_tunnels, adapts=False),
 )

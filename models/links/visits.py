@@ -77,7 +77,7 @@ class Visits:
         }
         return NewLinks(values, page_tag(self.urls.ids)[sources] * ~links["navigation"], links["block"])
 
-    def yields(self, target_relevance: Floats, target_weight: Floats) -> Yields:
+    def yields(self, target_relevance: Floats, target_weight: Floats, *, extends_chain: Booleans) -> Yields:
         """What these visits add to the yields.
 
         Each visit counts for its clusters, and for the pages and blocks that led to it. Each page and block
@@ -87,7 +87,9 @@ class Visits:
         lessons = np.flatnonzero(self.is_lesson)
         evidence, relevance = self.urls.evidence[lessons], self.relevance[lessons]
         cluster_counts = np.ones((len(lessons), SERIES + 1))
-        cluster_counts[:, SERIES] = evidence["chain"] >= traps.SUSPECT_CHAIN
+        # A real section ends in leaves, so only the pages that carry a chain on count toward its share.
+        carries_on = np.bincount(self.sources[extends_chain], minlength=len(self.urls))[lessons] > 0
+        cluster_counts[:, SERIES] = (evidence["chain"] >= traps.SUSPECT_CHAIN) & carries_on
         entries: list[tuple[NDArray[Any], ...]] = [
             (self.urls.clusters[lessons], relevance[:, None] * cluster_counts, cluster_counts)
         ]

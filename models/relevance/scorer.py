@@ -168,7 +168,7 @@ class Scorer:
         if self.topic is None:
             return np.zeros(len(pages))
         lexical, prior = self.topic.cosines(pages)
-        return prior + lexical / 2
+        return lexical if self.classic else prior + lexical / 2
 
 
 class _Reading:

@@ -81,7 +81,8 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
         counts = is_unknown[target] | ~visits.is_revisit[visits.sources]
         has_new_links, _ = (_fold(batch, visits, links, counts) for batch in (urls, skipped))
 
-        added = visits.yields(*_worth_of_fetched(connection, visits, stored))
+        extends_chain = is_unknown[target] & (links.values["chain"] > 0)
+        added = visits.yields(*_worth_of_fetched(connection, visits, stored), extends_chain=extends_chain)
         packed = facts.read_bytes(connection, facts.Fact.LEARNER)
         learner = learn(strategy, Learner.unpack(packed) if packed else Learner.untrained(len(strategy.parts)), visits)
         known_yields = added if strategy.classic else yields.read(connection, groups_of(urls)) + added
