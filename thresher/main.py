@@ -1,5 +1,6 @@
 """The `thresher` command."""
 
+import io
 import os
 import sys
 
@@ -14,6 +15,8 @@ def main() -> None:
     from thresher.app import app  # Worker processes import this module too, and need none of that.
     from thresher.terminal import say
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A title must not end a command in a narrow locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except ThresherError as error:

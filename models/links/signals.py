@@ -200,7 +200,7 @@ class Signals:
     @property
     def log_cluster_yield(self) -> Floats:
         """The same on a scale that tells poor clusters from barren ones."""
-        return np.log(self.cluster_yield + 0.02) / 3
+        return floats(np.log(self.cluster_yield + 0.02) / 3)
 
     @property
     def host_yield(self) -> Floats:
@@ -231,7 +231,7 @@ class Signals:
     @property
     def shallowness(self) -> Floats:
         """How near its path is to the host's root."""
-        return 1 / (1 + np.array([shape.depth for shape in self.urls.shapes], float))
+        return floats(1 / (1 + np.array([shape.depth for shape in self.urls.shapes], float)))
 
     @property
     def distance(self) -> Floats:

@@ -92,7 +92,8 @@ class Feedback:
             for name in ("extension", "contrast")
         }
         scalars = {name: float(arrays.pop(name)) for name in ("confidence", "trust", "level")}
-        return cls(**arrays | directions | scalars)
+        arrays |= directions | scalars
+        return cls(**arrays)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -237,4 +238,4 @@ def _with_marks(guesses: Floats, verdicts: Floats, pages: Profiles) -> Floats:
 
 
 def _weigh(weights: tuple[float, float, float], lexical: Floats, prior: Floats, topical: Floats) -> Floats:
-    return weights[0] * lexical + weights[1] * prior + weights[2] * topical
+    return floats(weights[0] * lexical + weights[1] * prior + weights[2] * topical)
