@@ -1,4 +1,4 @@
-"""The default strategy with each signal removed in turn.
+"""The harvest of the default strategy with each signal removed in turn.
 
 python -m benchmarks.ablation [standard|tuning|held-out]
 """
@@ -13,21 +13,18 @@ import numpy as np
 
 from benchmarks.webs import load_tasks, print_table, testweb
 from models.links import strategies, weights
-from tasks.nightly.retrain import FirstTraining
 
 
 def without(removed):
     if removed == "residual learner":
         return patch.object(weights, "LEARNED", 0)
-    if removed == "topical vectors":
-        return patch.object(FirstTraining, "advance")
     table = {part: {} if part == removed else signals for part, signals in weights.WEIGHTS.items()}
     return patch.dict(strategies.STRATEGIES, thresher=strategies.weighted(table))
 
 
 def figures(task, removed):
-    with without(removed), replayed(task, 3 * task["size"]) as (_, log):
-        return list(testweb.grade(log, testweb.wanted_pages(task), task["size"]).values())
+    with without(removed), replayed(task, 3 * task["size"], stop_after=task["size"]) as (_, log):
+        return [testweb.grade(log, testweb.wanted_pages(task), task["size"])["harvest"]]
 
 
 def main(name="standard"):
@@ -37,8 +34,8 @@ def main(name="standard"):
 
     with Pool(2) as pool:
         print_table(
-            ["Without", "Harvest", "Recall"],
-            map(row, ["nothing", *weights.WEIGHTS, "residual learner", "topical vectors"]),
+            ["Without", "Harvest"],
+            map(row, ["nothing", *weights.WEIGHTS, "residual learner"]),
         )
 
 

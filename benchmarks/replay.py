@@ -14,6 +14,7 @@ import tasks.step
 tasks.step.step = lambda *_, **__: lambda function: function
 logging.disable(logging.WARNING)
 
+import math
 import tempfile
 import threading
 import time
@@ -82,7 +83,7 @@ class ReplayWorkers:
 
 
 @contextmanager
-def replayed(task, budget, **flags):
+def replayed(task, budget, *, stop_after=math.inf, **flags):
     """Crawl one task, and yield the crawl and its requests in order."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "crawl")
@@ -92,15 +93,15 @@ def replayed(task, budget, **flags):
         )
         with open_crawl(folder, limits) as crawl:
             session = Session(crawl, ReplayWorkers(task["web"], folder))
-            _crawl(session)
+            _crawl(session, stop_after)
             yield crawl, session.workers.log
 
 
-def _crawl(session):
+def _crawl(session, stop_after):
     crawl, strategy = session.crawl, strategy_of(session.crawl.settings)
     apply_definition(session)
     pacer, training = Pacer(session), FirstTraining(session)
-    while not pacer.limit_reached() and (plan := pacer.plan()):
+    while session.progress.finished < stop_after and not pacer.limit_reached() and (plan := pacer.plan()):
         with crawl.database.writing() as connection:
             number = rounds.plan_round(connection, 1, size=plan.size, revisits=0)
         fetch(session, number, select(session, number))

@@ -147,7 +147,7 @@ def _sqlite_engine(path: Path) -> Engine:
             "page_size=16384",
             "journal_mode=WAL",
             "synchronous=NORMAL",
-            "cache_size=-48000",
+            "cache_size=-20000",
             "wal_autocheckpoint=4000",
         ):
             connection.execute(f"PRAGMA {pragma}")

@@ -50,7 +50,7 @@ def cluster_names(url: str) -> tuple[str, ...]:
     )
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
 def url_shape(url: str) -> UrlShape:
     """Analyse a resolved URL."""
     address = url[url.index("/", 8) :]

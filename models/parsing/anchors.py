@@ -19,7 +19,7 @@ _CONTEXT_CHARACTERS = 80
 _ANCHOR_CHARACTERS = 120
 
 # The pages of one folder repeat each other's links.
-_resolve = lru_cache(maxsize=50_000)(resolve)
+_resolve = lru_cache(maxsize=20_000)(resolve)
 
 
 def read_links(tree: LexborHTMLParser, url: str, encoding: str, refresh: str) -> tuple[list[Link], int]:

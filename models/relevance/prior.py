@@ -14,8 +14,8 @@ from models.arrays import Floats, Integers, unit
 from models.text.general import general_language
 
 DIMENSIONS = 256
-# About 30 MB, and nearly every keyword and anchor of a large crawl.
-_TEXTS_KEPT = 150_000
+# About 15 MB, and nearly every keyword and anchor of a large crawl.
+_TEXTS_KEPT = 80_000
 
 
 class Prior:

@@ -29,8 +29,8 @@ TOKEN = np.dtype(
     ]
 )
 _PACK = struct.Struct("<IIIf??").pack
-# About 80 MB of chunks and words, which holds nearly all running text.
-_ENTRIES_KEPT = 500_000
+# About 70 MB of chunks and words, which holds nearly all running text.
+_ENTRIES_KEPT = 400_000
 # Anything longer is a hash or an encoded blob.
 _LONGEST_WORD = 48
 _TEXT_END = "\0"
