@@ -61,7 +61,9 @@ class Rounds:
         """Wait for the oldest rounds. A fault of the disk or the database is raised, since no round can succeed."""
         while self._running and (len(self._running) > leaving or self._running[0].done()):
             state = self._running.popleft().result()
-            self.failures_in_a_row = 0 if state.is_completed() else self.failures_in_a_row + 1
+            # A round that a stop cut short has not failed; the next run finishes it.
+            is_fine = state.is_completed() or self._session.is_stopping
+            self.failures_in_a_row = 0 if is_fine else self.failures_in_a_row + 1
             if not state.is_completed() and isinstance(error := state.result(raise_on_failure=False), StorageError):
                 raise error
 

@@ -95,7 +95,7 @@ def _check(folder: Path, settings: Settings, files: dict[str, bytes]) -> None:
     for name in settings.example_files:
         from models.relevance.examples import example_profile
 
-        example_profile(files.get(name) or _read(folder / name), Path(name).name)
+        example_profile(files[name] if name in files else _read(folder / name), Path(name).name)
 
 
 @contextmanager
