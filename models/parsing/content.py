@@ -23,7 +23,7 @@ _READABLE_TYPE = re.compile(
 )
 _UNLABELLED_TYPE = re.compile(r"(?:application|binary)/(?:octet-stream|(?:x-)?gzip)")
 _ROOT_ELEMENT = re.compile(
-    rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:\w+:)?(\w+)", re.DOTALL
+    rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->|<!(?i:doctype)[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:\w+:)?(\w+)", re.DOTALL
 )
 _NOT_FOUND = re.compile(
     r"(?:error\W*)?(?:404\W*(?:error\W*)?)?(?:(?:the |this )?(?:page|file|article) "

@@ -183,7 +183,7 @@ def test_a_second_crawl_of_the_folder_is_refused(folder, site, database):
     with background(THRESHER, "crawl", folder, "--seed", seed):
         until(lambda: site.paths)
         before = (folder / "crawl.toml").read_text()
-        assert "being crawled by another process" in thresher("crawl", folder, "--topic", "other", ok=False).stderr
+        assert "being crawled by another process" in thresher("crawl", folder, "--topic", "engines", ok=False).stderr
         assert (folder / "crawl.toml").read_text() == before
         assert records("status", folder)[0]["running"]
 
