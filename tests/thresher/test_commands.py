@@ -144,6 +144,7 @@ def test_the_demo_beats_breadth_first_from_a_folder_with_its_own_modules(tmp_pat
     said = thresher("demo", "out", cwd=tmp_path, env=own_prefect).stderr
     ours, theirs = map(int, re.findall(r"(\d+)  harvest", said))
     assert ours > 2 * theirs
+    assert re.search(r"(?s)Promoted [1-9].*Trained model", said)
     assert (tmp_path / "out/thresher/report.html").exists()
 
 

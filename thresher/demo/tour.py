@@ -18,7 +18,7 @@ from thresher.terminal import say
 _TOPIC = "signal processing, digital filter design, frequency response"
 # The harvest is judged by which package a page documents, not by the crawler's own scores.
 _WANTED = "scipy.signal"
-_REQUESTS = 130
+_REQUESTS, _MORE_REQUESTS = 130, 900
 
 
 def run_demo(folder: Path | None) -> None:
@@ -40,10 +40,14 @@ def run_demo(folder: Path | None) -> None:
                 strategy: _crawl(folder / strategy, strategy, f"{origins[0]}/", wanted)
                 for strategy in ("thresher", "breadth-first")
             }
-        crawl = folder / "thresher"
-        say(f"\nPages of {_WANTED} in {_REQUESTS} requests:")
-        for strategy, count in found.items():
-            say(f"  {strategy:14}{count:4}  harvest {count / _REQUESTS:4.0%}  {'█' * round(40 * count / _REQUESTS)}")
+            crawl = folder / "thresher"
+            say(f"\nPages of {_WANTED} in {_REQUESTS} requests:")
+            for strategy, count in found.items():
+                say(
+                    f"  {strategy:14}{count:4}  harvest {count / _REQUESTS:4.0%}  {'█' * round(40 * count / _REQUESTS)}"
+                )
+            say("\nContinuing the first crawl, since phrases must be seen on several sites:")
+            _run(crawl, max_pages=_MORE_REQUESTS)
         say("\nThe nightly run:")
         operate.nightly(crawl)
     with reading(crawl) as (_, connection):
@@ -64,15 +68,11 @@ def run_demo(folder: Path | None) -> None:
 
 def _crawl(folder: Path, strategy: str, seed: str, wanted: set[str]) -> int:
     say(f"\nCrawling with the {strategy} strategy:")
-    flags = {
-        "topic": _TOPIC,
-        "seeds": [seed],
-        "strategy": strategy,
-        "max_pages": _REQUESTS,
-        "delay": 0,
-        "allow_network": ["127.0.0.0/8"],
-    }
-    if run_crawl(folder, prepare_crawl(folder, flags)):
-        raise KeyboardInterrupt
+    _run(folder, topic=_TOPIC, seeds=[seed], strategy=strategy, max_pages=_REQUESTS)
     with reading(folder) as (_, connection):
         return sum(page.url in wanted for page in documents.export(connection, everything=True, since=None))
+
+
+def _run(folder: Path, **flags: object) -> None:
+    if run_crawl(folder, prepare_crawl(folder, {"delay": 0, "allow_network": ["127.0.0.0/8"], **flags})):
+        raise KeyboardInterrupt
