@@ -32,7 +32,7 @@ def as_deployment(command, _log):
     folder, port = command[2], services.free_port()
     subprocess.run([*command, "--max-pages", "0"], check=True, stderr=subprocess.DEVNULL)
     flags = dict(zip(command[3::2], command[4::2], strict=True))
-    limits = {"max_pages": flags["--max-pages"], "delay": 0, "allow_network": [flags["--allow-network"]]}
+    limits = {"max_pages": int(flags["--max-pages"]), "delay": 0, "allow_network": [flags["--allow-network"]]}
     with background(THRESHER, "serve", folder, "--port", port, stderr=subprocess.PIPE, text=True) as serving:
         next(line for line in serving.stderr if "UI is at" in line)
         api, name = f"http://127.0.0.1:{port}/api", f"crawl/crawl-{read_settings(Path(folder)).id}"

@@ -23,7 +23,6 @@ def phrases_flow(folder: str) -> str:
         checked = back_index(crawl)
         score_promoted(crawl, changed)
         removed = clean(crawl)
-        report_phrases(crawl)
     return _logged(f"Promoted {promoted:,} phrases, checked {checked:,} pages and removed {removed:,} old candidates.")
 
 
@@ -49,6 +48,8 @@ def nightly_flow(folder: str) -> str:
         state = part(folder, return_state=True)
         has_failed |= not state.is_completed()
         lines.append(f"{part.name}: {'' if state.is_completed() else 'failed: '}{state.result(raise_on_failure=False)}")
+    with open_crawl(folder) as crawl:
+        report_phrases(crawl)
     if has_failed:
         raise ThresherError("\n".join(["A nightly step failed.", *lines]))
     return "\n".join(lines)

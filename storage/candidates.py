@@ -15,7 +15,9 @@ _SIGHTINGS = func.substr(candidates.c.packed, 1, 1 + CANDIDATES_PER_PAGE * SIGHT
 
 def is_new(after: int) -> ColumnElement[bool]:
     """Rows of pages past a watermark, or that were hidden and are shown again."""
-    return (candidates.c.page > after) | candidates.c.page.in_(select(changed_pages.c.page))
+    # As one list of keys, since an OR would have the database read every row.
+    past = select(pages.c.number).where(pages.c.number > after).correlate(None)
+    return candidates.c.page.in_(past.union(select(changed_pages.c.page)))
 
 
 def seen_between(start: float, end: float) -> ColumnElement[bool]:
