@@ -131,8 +131,3 @@ def session_of(folder: Path | str, limits: Mapping[str, Any], *, wait: bool = Fa
         if not crawl.settings.dask_scheduler:
             session.workers.warm_up()
         yield session
-
-
-def open_session(folder: Path | str) -> Session | None:
-    """This process's session on a crawl, if it has one."""
-    return _open.get(Path(folder).resolve())

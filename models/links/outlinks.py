@@ -55,7 +55,7 @@ class LinkReader:
     """Reads links for one scope and topic, and remembers the URLs and words that pages repeat."""
 
     def __init__(self, scope: Scope, topic: Topic | None, *, classic: bool) -> None:
-        self._scope, self._topic, self._classic = scope, topic, classic
+        self._topic, self._classic = topic, classic
         self._gate = lru_cache(_KEPT)(lambda url: (url_id(url), scope.refusal(url)))
         self._similarity: dict[tuple[str, str], float] = {}
 
