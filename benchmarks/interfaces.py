@@ -5,20 +5,18 @@
 The last row kills one of two Dask workers midway, at the default delay, and checks that nothing is lost.
 """
 
-import itertools
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
 import requests
 
 from benchmarks.speed import LATENCY, seed_file, thresher_command
-from benchmarks.webs import print_table, testweb
+from benchmarks.webs import print_table, shortest_gap, testweb
 from storage.folder import read_settings
 from tests.support import services
 from tests.support.running import THRESHER, background, sql, until
@@ -77,12 +75,8 @@ def timed(name, runner, pages):
             time.time() - log[0].time,
             sql(Path(scratch, "crawl"), "select count(*) from fetches where outcome is not null")[0][0],
         )
-    times = defaultdict(list)
-    for request in log:
-        times[request.host].append(request.time)
-    gap = min(later - earlier for own in times.values() for earlier, later in itertools.pairwise(own))
     asked = [(request.host, request.path) for request in log if request.path != "/robots.txt"]
-    return [name, round(recorded / seconds), len(asked), len(set(asked)), recorded, gap]
+    return [name, round(recorded / seconds), len(asked), len(set(asked)), recorded, shortest_gap(log)]
 
 
 def main(pages=4_000):

@@ -3,14 +3,12 @@
 python -m benchmarks.politeness
 """
 
-import itertools
 import subprocess
 import tempfile
-from collections import defaultdict
 
 from benchmarks.measure import measure
 from benchmarks.speed import LATENCY, seed_file, thresher_command
-from benchmarks.webs import print_table, testweb
+from benchmarks.webs import print_table, shortest_gap, testweb
 
 # By then every host has pages waiting, and none has yet run out.
 WINDOW = 12, 32
@@ -24,13 +22,9 @@ def rates(latency):
     with testweb.serving("wide", latency=latency) as (port, log), tempfile.TemporaryDirectory() as scratch:
         flags = "--strategy", "breadth-first", "--max-pages", 12_000, "--max-time", WINDOW[1] + 3
         measure(thresher_command(f"{scratch}/crawl", seed_file(scratch, port), *flags), stderr=subprocess.DEVNULL)
-    times = defaultdict(list)
-    for request in log:
-        times[request.host].append(request.time)
     inside = [request for request in log if WINDOW[0] <= request.time - log[0].time < WINDOW[1]]
     seconds = WINDOW[1] - WINDOW[0]
-    gap = min(later - earlier for own in times.values() for earlier, later in itertools.pairwise(own))
-    return len(inside) / seconds, sum(not is_slow(request.host) for request in inside) / seconds, gap
+    return len(inside) / seconds, sum(not is_slow(request.host) for request in inside) / seconds, shortest_gap(log)
 
 
 def main():

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from itertools import chain
+from collections import defaultdict
+from itertools import chain, pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -21,7 +22,7 @@ TASK_FILES = {
 }
 PORT = 8000
 
-__all__ = ["HERE", "PORT", "SHARED", "address_of", "load_tasks", "print_table", "testweb"]
+__all__ = ["HERE", "PORT", "SHARED", "address_of", "load_tasks", "print_table", "shortest_gap", "testweb"]
 
 
 def load_tasks(name):
@@ -32,6 +33,14 @@ def address_of(url):
     """A URL as the test webs name their pages."""
     parts = urlsplit(url)
     return parts.hostname, unquote(parts.path)
+
+
+def shortest_gap(log):
+    """The fewest seconds between two requests to one host."""
+    times = defaultdict(list)
+    for request in log:
+        times[request.host].append(request.time)
+    return min(later - earlier for own in times.values() for earlier, later in pairwise(own))
 
 
 def print_table(header, rows):

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Connection, LargeBinary, delete, func, sel
 
 from models.phrases.candidates import CANDIDATES_PER_PAGE, SIGHTING
 from storage.bulk import among, insert_rows
+from storage.conditions import IS_SHOWN
 from storage.schema import candidates, changed_pages, pages
 
 _BATCH = 20_000
@@ -37,7 +38,7 @@ def sightings(
     query = select(candidates.c.page, pages.c.site, _SIGHTINGS).join_from(
         candidates, pages, pages.c.number == candidates.c.page
     )
-    query = query.where(pages.c.hidden.is_(None), *conditions).order_by(candidates.c.page).limit(_BATCH)
+    query = query.where(IS_SHOWN, *conditions).order_by(candidates.c.page).limit(_BATCH)
     after = 0
     while rows := connection.execute(query.where(candidates.c.page > after)).all():
         numbers, sites, packed = zip(*rows, strict=True)

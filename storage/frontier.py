@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, literal_column, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
 from models import limits
 from models.links.frontier import KnownUrl
@@ -14,6 +14,7 @@ from models.web.urls import host_of
 from models.web.urls import url_id as identity_of
 from storage import facts, hosts
 from storage.bulk import among, insert_rows, update_rows
+from storage.conditions import is_in
 from storage.schema import hosts as host_rows
 from storage.schema import pages, urls
 
@@ -24,11 +25,6 @@ _HEAD_HOSTS = 64
 _DUE = 5_000
 # A URL let back into the frontier starts in its middle, and the next rounds rank it.
 _UNRANKED = 0.3
-
-
-def is_in(state: State) -> ColumnElement[bool]:
-    """A test of a URL's state, spelt out so that the databases use their partial indexes."""
-    return urls.c.state == literal_column(f"'{state}'")
 
 
 IS_OPEN = is_in(State.WAITING) | is_in(State.PRUNED)

@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 from enum import StrEnum
 
-from sqlalchemy import Connection, bindparam, delete, func, literal_column, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from models.fetching import RobotsFile
 from models.links.selection import ReadyHost
-from models.outcomes import Outcome
+from models.outcomes import Outcome, State
 from models.web.politeness import Host
 from models.web.sites import site_of_host
 from storage.bulk import among, execute_many, insert_rows, update_rows, upsert_rows
+from storage.conditions import is_in
 from storage.schema import hosts, robots, sites, urls
 
 _HOST_FIELDS = [field.name for field in fields(Host)]
@@ -35,9 +36,7 @@ def add(connection: Connection, names: Collection[str]) -> None:
 def refresh(connection: Connection, names: Collection[str]) -> None:
     """Look up each host's best waiting URL again."""
     if names:
-        waiting = select(urls.c.priority).where(
-            urls.c.host == hosts.c.name, urls.c.state == literal_column("'waiting'")
-        )
+        waiting = select(urls.c.priority).where(urls.c.host == hosts.c.name, is_in(State.WAITING))
         best = waiting.order_by(urls.c.priority.desc()).limit(1).scalar_subquery()
         connection.execute(update(hosts).where(among(connection, hosts.c.name, names)).values(best=best))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, literal_column, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, select, update
 
 from models.arrays import Integers
 from models.outcomes import Outcome
@@ -13,6 +13,7 @@ from models.reading import Page
 from models.text.fingerprints import Fingerprint
 from storage import facts, search
 from storage.bulk import among, execute_many, insert_rows, update_rows
+from storage.conditions import IS_HUB_ENOUGH
 from storage.schema import bands, candidates, changed_pages, features, pages, texts
 
 _WITH_FEATURES = pages.join(features, features.c.page == pages.c.number)
@@ -186,17 +187,10 @@ def relevance_of(connection: Connection, url_ids: Iterable[int]) -> dict[int, fl
 def neighbourhood(connection: Connection, url_ids: Iterable[int], *, relevant: int, hubs: int) -> list[GraphPage]:
     """Some given pages, the most relevant ones and the best hubs, with their links."""
     ids = {*url_ids, *connection.scalars(select(pages.c.url_id).order_by(pages.c.relevance.desc()).limit(relevant))}
-    ids.update(
-        connection.scalars(select(pages.c.url_id).where(is_hub_enough()).order_by(pages.c.hub.desc()).limit(hubs))
-    )
+    ids.update(connection.scalars(select(pages.c.url_id).where(IS_HUB_ENOUGH).order_by(pages.c.hub.desc()).limit(hubs)))
     query = select(pages.c.url_id, pages.c.site, pages.c.relevance, features.c.links).select_from(_WITH_FEATURES)
     rows = connection.execute(query.where(among(connection, pages.c.url_id, ids), pages.c.duplicate_of.is_(None)))
     return [GraphPage(url_id, site, relevance, np.frombuffer(links, "<i8")) for url_id, site, relevance, links in rows]
-
-
-def is_hub_enough() -> ColumnElement[bool]:
-    """The condition of the partial index on hubs."""
-    return pages.c.hub > literal_column("0.1")
 
 
 def set_hubs(connection: Connection, url_ids: Sequence[int], scores: Sequence[float]) -> None:

@@ -10,6 +10,7 @@ from models.phrases.quality import PhraseCounts
 from models.phrases.spread import Spread
 from models.phrases.usage import Usage
 from storage.bulk import among, insert_rows, update_rows
+from storage.conditions import IS_SHOWN
 from storage.schema import changed_pages, pages, phrase_pages, phrases
 
 _IS_STALE = text("is_stale")  # Spelt as in the partial index.
@@ -18,9 +19,7 @@ _IS_STALE = text("is_stale")  # Spelt as in the partial index.
 def spread(connection: Connection) -> Spread:
     """The crawl's bar for promotion."""
     return Spread.of(
-        *connection.execute(
-            select(func.count(distinct(pages.c.site)), func.count()).where(pages.c.hidden.is_(None))
-        ).one()
+        *connection.execute(select(func.count(distinct(pages.c.site)), func.count()).where(IS_SHOWN)).one()
     )
 
 
@@ -106,9 +105,7 @@ def count(connection: Connection, words: dict[int, str]) -> list[PhraseCounts]:
     query = select(phrase_pages.c.phrase, *totals, *flags).join_from(
         phrase_pages, pages, pages.c.number == phrase_pages.c.page
     )
-    query = query.where(among(connection, phrase_pages.c.phrase, words), pages.c.hidden.is_(None)).group_by(
-        phrase_pages.c.phrase
-    )
+    query = query.where(among(connection, phrase_pages.c.phrase, words), IS_SHOWN).group_by(phrase_pages.c.phrase)
     found = {row[0]: row[1:] for row in connection.execute(query)}
     nowhere = (0,) * (len(PhraseCounts._fields) - 2)
     return [PhraseCounts(phrase, spelling, *found.get(phrase, nowhere)) for phrase, spelling in words.items()]

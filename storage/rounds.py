@@ -16,7 +16,7 @@ from models.parsing.document import Kind
 from models.web.urls import host_of
 from storage import hosts
 from storage.bulk import among, insert_rows, update_rows
-from storage.frontier import is_in
+from storage.conditions import is_in
 from storage.schema import fetches, rounds, runs, urls, warc_files
 
 

@@ -12,6 +12,7 @@ from models.relevance.scorer import Feedback
 from models.relevance.topical import TopicalVectors
 from storage import facts
 from storage.bulk import among, execute_many, upsert_rows
+from storage.conditions import IS_SHOWN
 from storage.facts import Fact
 from storage.folder import MODELS_FOLDER
 from storage.schema import features, marks, pages
@@ -92,7 +93,7 @@ def example_ids(connection: Connection) -> set[int]:
 
 def sample(connection: Connection, *, best: int, others: int) -> dict[int, Profile]:
     """The profiles of the best pages, of a fixed random choice of others, and of all marks and examples."""
-    shown = select(pages.c.url_id).where(pages.c.hidden.is_(None))
+    shown = select(pages.c.url_id).where(IS_SHOWN)
     ids = set(verdicts(connection))
     ids.update(connection.scalars(shown.order_by(pages.c.relevance.desc()).limit(best)))
     ids.update(connection.scalars(shown.order_by(pages.c.url_id).limit(others)))  # Ids are hashes.

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, select
 
 from models.compression import decompress
 from storage.bulk import among
+from storage.conditions import IS_SHOWN
 from storage.schema import pages, texts
 
 _JOINED = pages.join(texts, texts.c.page == pages.c.number)
@@ -13,7 +14,7 @@ _JOINED = pages.join(texts, texts.c.page == pages.c.number)
 
 def sample(connection: Connection, *, best: int, others: int) -> list[tuple[bytes, str]]:
     """The compressed text and language of the best pages and a fixed random choice, `others` in all."""
-    shown = select(pages.c.url_id).where(pages.c.hidden.is_(None))
+    shown = select(pages.c.url_id).where(IS_SHOWN)
     ids = dict.fromkeys(connection.scalars(shown.order_by(pages.c.relevance.desc(), pages.c.url_id).limit(best)))
     ids |= dict.fromkeys(connection.scalars(shown.order_by(pages.c.url_id).limit(others)))  # Ids are hashes.
     query = (

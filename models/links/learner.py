@@ -7,6 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, pack_arrays, unpack_arrays
 from models.relevance.prior import DIMENSIONS
+from models.relevance.threshold import RELEVANT
 from models.ridge import Ridge, predict
 
 # The crawl counts as lost or not by this many of its latest pages.
@@ -59,7 +60,7 @@ class Learner:
             recent=np.append(self.recent, relevance)[-max(_RECENT_PAGES, len(relevance)) :],
             pages=self.pages + len(relevance),
             total_relevance=self.total_relevance + float(relevance.sum()),
-            relevant_pages=self.relevant_pages + float((relevance >= 0.5).sum()),
+            relevant_pages=self.relevant_pages + float((relevance >= RELEVANT).sum()),
         )
 
     def learn_wording(self, vectors: Floats, relevance: Floats) -> Self:

@@ -10,8 +10,8 @@ from models.compression import decompress
 from models.relevance.stored_words import names_in
 from models.relevance.threshold import RELEVANT
 from storage.bulk import among
+from storage.conditions import IS_SHOWN
 from storage.schema import features, pages, texts
-from storage.views.overview import IS_SHOWN
 
 _KEYWORDS = 10
 _BATCH = 200

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from models.outcomes import Outcome, State
 from models.relevance.threshold import RELEVANT
+from storage.conditions import IS_HUB_ENOUGH, IS_SHOWN, is_in
 from storage.schema import fetches, hosts, pages, rounds, runs, urls, yields
 
-IS_SHOWN = pages.c.hidden.is_(None)
 _IS_RELEVANT = pages.c.relevance >= RELEVANT
 _RELEVANT_PAGES = func.coalesce(func.sum(case((_IS_RELEVANT, 1), else_=0)), 0)
 _INFORMATION = func.coalesce(func.sum(case((_IS_RELEVANT, pages.c.relevance), else_=0.0)), 0.0)
@@ -83,9 +83,7 @@ def status(connection: Connection) -> Status:
         relevant=relevant,
         information=information / max(relevant, 1),
         sites=sites,
-        waiting=connection.execute(
-            select(func.count()).where(urls.c.state == literal_column(f"'{State.WAITING}'"))
-        ).scalar_one(),
+        waiting=connection.execute(select(func.count()).where(is_in(State.WAITING))).scalar_one(),
         rounds=connection.execute(select(func.count()).select_from(rounds)).scalar_one(),
         failed_rounds=list(connection.execute(failed)),
         last_started=last.started_at if last else None,
@@ -118,15 +116,13 @@ def best_pages(connection: Connection, most: int) -> list[PageLine]:
 
 def hubs(connection: Connection, most: int) -> list[PageLine]:
     """The pages that lead to the most relevant ones."""
-    return _page_lines(connection, pages.c.hub, pages.c.hub > literal_column("0.1"), most)
+    return _page_lines(connection, pages.c.hub, IS_HUB_ENOUGH, most)
 
 
 def seed_suggestions(connection: Connection, most: int) -> list[PageLine]:
     """Good hubs that are not seeds yet."""
     is_seed = select(urls.c.is_seed).where(urls.c.id == pages.c.url_id).scalar_subquery()
-    return _page_lines(
-        connection, pages.c.hub, (pages.c.hub > literal_column("0.1")) & (pages.c.hub > 0.25) & ~is_seed, most
-    )
+    return _page_lines(connection, pages.c.hub, IS_HUB_ENOUGH & (pages.c.hub > 0.25) & ~is_seed, most)
 
 
 def sites(connection: Connection, most: int) -> list[GroupLine]:

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Row, select
 from models.relevance.stored_words import names_in
 from models.relevance.threshold import RELEVANT
 from storage.bulk import among
+from storage.conditions import IS_SHOWN
 from storage.schema import features, hosts, marks, pages, urls
-from storage.views.overview import IS_SHOWN
 
 # Longer paths are cut, and shown from where they were cut.
 _LONGEST_PATH = 40

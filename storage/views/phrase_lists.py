@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, Connection, Integer, cast, distinct, func,
 
 from models.phrases.trends import FEWEST_PAST_WEEKS, FEWEST_SOURCES, WEEK, WEEKS, Mention, Trend, find_trends
 from storage.bulk import among
+from storage.conditions import IS_SHOWN
 from storage.schema import pages, phrase_pages, phrases
-from storage.views.overview import IS_SHOWN
 
 _EXAMPLES = 3
 

@@ -1,0 +1,14 @@
+"""Conditions that many queries share. Constants are spelt out, so that the databases use their partial indexes."""
+
+from sqlalchemy import ColumnElement, literal_column
+
+from models.outcomes import State
+from storage.schema import pages, urls
+
+IS_SHOWN = pages.c.hidden.is_(None)
+IS_HUB_ENOUGH = pages.c.hub > literal_column("0.1")
+
+
+def is_in(state: State) -> ColumnElement[bool]:
+    """A test of a URL's state."""
+    return urls.c.state == literal_column(f"'{state}'")
