@@ -24,11 +24,10 @@ from pathlib import Path
 
 from benchmarks.webs import PORT, address_of, testweb
 from models.fetching import Fetch, FetchReport, Response
-from models.links.strategies import strategy_of
-from storage import rounds
+from models.ranking.strategies import strategy_of
+from storage.archive.warc import WarcWriter, response_record
 from storage.crawl import open_crawl
-from storage.warc import WarcWriter, response_record
-from tasks import jobs
+from storage.crawling import rounds
 from tasks.definition import apply_definition
 from tasks.finish import finish_run
 from tasks.nightly.retrain import FirstTraining
@@ -41,6 +40,7 @@ from tasks.round.prune import prune_tunnels
 from tasks.round.score import score
 from tasks.round.select import select
 from tasks.session import Session
+from tasks.workers import jobs
 from thresher.creation import prepare_crawl
 
 

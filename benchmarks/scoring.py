@@ -16,7 +16,7 @@ from benchmarks.webs import address_of, load_tasks, print_table, testweb
 from models.arrays import unit
 from models.relevance.profile import Profiles
 from models.web.urls import url_id
-from storage import scores
+from storage.corpus import scores
 from storage.views import documents
 from tasks.definition import rescore_for_topic
 from tasks.nightly.back_index import back_index, score_promoted

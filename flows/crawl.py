@@ -12,7 +12,7 @@ from flows.naming import flags_of, run_name
 from models.errors import ThresherError
 from models.links.selection import OVERLAP_FROM
 from models.settings import RunLimits
-from storage import rounds
+from storage.crawling import rounds
 from tasks.artifacts import ProgressArtifact, report_crawl
 from tasks.definition import apply_definition
 from tasks.finish import finish_run

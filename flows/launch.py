@@ -24,7 +24,7 @@ from prefect.tasks import Task
 from flows.naming import deployment_name
 from flows.round import round_flow
 from models.errors import StorageError
-from storage.rounds import StoredRound
+from storage.crawling.rounds import StoredRound
 from tasks.round.lifecycle import cause_of
 from tasks.session import Session
 

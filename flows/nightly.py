@@ -4,7 +4,7 @@ from prefect import flow, get_run_logger
 
 from flows.naming import run_name
 from models.errors import ThresherError
-from storage import phrases
+from storage.corpus import phrases
 from storage.crawl import PHRASES_LOCK, RETRAIN_LOCK, open_crawl
 from tasks.artifacts import report_phrases
 from tasks.nightly.archive import archive

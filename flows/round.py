@@ -4,7 +4,7 @@ from prefect import flow
 from prefect.runtime import flow_run
 
 from flows.naming import flags_of, run_name
-from models.links.strategies import strategy_of
+from models.ranking.strategies import strategy_of
 from models.settings import RunLimits
 from storage.crawl import RANKING_LOCK
 from tasks.artifacts import report_round

@@ -17,8 +17,8 @@ from prefect.artifacts import (
 
 from models.charts import harvest_chart, sparkline
 from models.outcomes import Outcome
-from storage import rounds
 from storage.crawl import Crawl
+from storage.crawling import rounds
 from storage.views import overview, phrase_lists
 from tasks.session import Session
 

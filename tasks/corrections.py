@@ -15,8 +15,11 @@ from models.outcomes import Outcome, State
 from models.text.lexicon import lexicon
 from models.web.sites import belongs_to
 from models.web.urls import url_id
-from storage import Connection, cdxj, frontier, hosts, pages, phrases, scores, search, texts, warc, warc_files, yields
+from storage import Connection
+from storage.archive import cdxj, warc, warc_files
+from storage.corpus import pages, phrases, scores, search, texts
 from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, PHRASES_LOCK, Crawl
+from storage.crawling import frontier, hosts, yields
 from storage.folder import WARC_FOLDER
 from tasks.nightly.back_index import rescore_phrases
 from tasks.recovery import recover

@@ -9,12 +9,14 @@ from models.links import shark
 from models.links.evidence import pack_evidence, path_only, seed_evidence
 from models.links.frontier import KnownUrl, UrlBatch
 from models.links.selection import SEED_PRIORITY
-from models.links.strategies import strategy_of
+from models.ranking.strategies import strategy_of
 from models.relevance.examples import example_profile
 from models.settings import Definition
 from models.web.urls import url_id
-from storage import facts, frontier, hosts, pages, rounds, scores, yields
+from storage import facts
+from storage.corpus import pages, scores
 from storage.crawl import RANKING_LOCK, Crawl
+from storage.crawling import frontier, hosts, rounds, yields
 from tasks.round.commit import save_links
 from tasks.round.evaluate import evaluate_links
 from tasks.round.parse import parse_fetched

@@ -1,6 +1,6 @@
 """End a run."""
 
-from storage import rounds
+from storage.crawling import rounds
 from tasks.nightly.retrain import FirstTraining
 from tasks.recovery import recover
 from tasks.scoring import rescore

@@ -4,11 +4,12 @@ import time
 from dataclasses import dataclass
 
 from models.links.selection import round_seconds, round_size
-from models.links.strategies import strategy_of
+from models.ranking.strategies import strategy_of
 from models.web import revisits
-from storage import Connection, facts, frontier, hosts, rounds
+from storage import Connection, facts
+from storage.crawling import frontier, hosts, rounds
+from storage.crawling.rounds import RoundState
 from storage.folder import disk_use
-from storage.rounds import RoundState
 from tasks.round.select import due_revisits
 from tasks.session import Session
 

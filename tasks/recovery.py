@@ -9,10 +9,12 @@ from datetime import datetime
 
 from models.fetching import Fetch, WarcFile, WarcPlace
 from models.web.urls import host_of, url_id
-from storage import Connection, frontier, hosts, rounds, warc, warc_files
+from storage import Connection
+from storage.archive import warc, warc_files
 from storage.crawl import Crawl
+from storage.crawling import frontier, hosts, rounds
+from storage.crawling.rounds import RoundState
 from storage.folder import WARC_FOLDER
-from storage.rounds import RoundState
 
 
 def recover(crawl: Crawl) -> None:

@@ -2,14 +2,16 @@
 
 from functools import lru_cache
 
-from models.links.strategies import strategy_of
+from models.ranking.strategies import strategy_of
 from models.reading import ReadingRules
 from models.settings import Definition
 from models.web.scope import Scope
 from models.web.sites import site_of_host
 from models.web.urls import host_of
-from storage import Connection, hosts, scores
+from storage import Connection
+from storage.corpus import scores
 from storage.crawl import Crawl
+from storage.crawling import hosts
 from tasks.scoring import topic_of
 
 

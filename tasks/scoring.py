@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from models.links.strategies import strategy_of
+from models.ranking.strategies import strategy_of
 from models.relevance.profile import Profile, Profiles
 from models.relevance.scorer import Scorer
 from models.relevance.topic import Topic, words_of_examples
-from storage import Connection, facts, scores
+from storage import Connection, facts
+from storage.corpus import scores
+from storage.corpus.scores import ScorerVersion
 from storage.crawl import RANKING_LOCK, Crawl
 from storage.folder import MODELS_FOLDER, archive_url
-from storage.scores import ScorerVersion
 
 # The sample that a scorer is fitted on: the best pages, and others at random.
 _SAMPLE_BEST, _SAMPLE_OTHERS = 300, 900
@@ -92,7 +93,7 @@ def rescore(crawl: Crawl, most: int | None) -> int:
 def _unfitted(crawl: Crawl, version: ScorerVersion) -> Scorer:
     path = scores.model_path(crawl.folder, version.model)
     if version.model and not path.exists() and crawl.settings.archive_to:
-        from storage.s3 import s3_folder
+        from storage.archive.s3 import s3_folder
 
         path.parent.mkdir(exist_ok=True)
         s3_folder(archive_url(crawl.settings)).download(f"{MODELS_FOLDER}/{path.name}", path)

@@ -12,12 +12,12 @@ from models.errors import BusyError
 from models.fetching import FetchOrder, FetchReport
 from storage.crawl import CRAWL_LOCK, Crawl, open_crawl
 from storage.folder import WARC_FOLDER
-from tasks.jobs import StoredResponse
-from tasks.workers import StoppedError, Workers
+from tasks.workers.jobs import StoredResponse
+from tasks.workers.local import StoppedError, Workers
 
 if TYPE_CHECKING:
     from models.reading import Reading, ReadingRules
-    from tasks.cluster import Cluster
+    from tasks.workers.cluster import Cluster
 
 # After a stop, rounds get this long to commit. What they have fetched is durable either way.
 _GRACE_SECONDS = 2.0
@@ -66,8 +66,8 @@ class Session:
         """Reach the Dask cluster and its store, if the crawl has one, so that a fault shows before any request."""
         settings = self.crawl.settings
         if settings.dask_scheduler and settings.archive_to and not self._cluster:
-            from storage.s3 import s3_folder
-            from tasks.cluster import Cluster
+            from storage.archive.s3 import s3_folder
+            from tasks.workers.cluster import Cluster
 
             s3_folder(settings.archive_to).check()
             self._cluster = Cluster(settings.dask_scheduler)

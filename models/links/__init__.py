@@ -1,1 +1,1 @@
-"""Which link to follow next."""
+"""Links and the frontier: what is known of each URL, and which ones a round takes."""

@@ -14,7 +14,7 @@ from models.parsing.content import is_readable
 from models.settings import Settings
 from models.web.robots import ROBOTS_LIFETIME, Robots
 from models.web.urls import origin_of
-from storage.warc import WarcWriter, response_record
+from storage.archive.warc import WarcWriter, response_record
 from tasks.fetching.client import Client, UnreachableError
 from tasks.fetching.robots import fetch_robots
 from tasks.fetching.turns import Box, OutOfTimeError, Turns

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from models.errors import BusyError, ThresherError
 from models.fetching import WarcFile
-from storage import cdxj, warc_files
+from storage.archive import cdxj, warc_files
+from storage.archive.s3 import S3Folder
 from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, Crawl
 from storage.folder import WARC_FOLDER, archive_url, write_atomically
-from storage.s3 import S3Folder
 from tasks.recovery import recover
 from tasks.step import step
 

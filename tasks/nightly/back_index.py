@@ -9,7 +9,8 @@ from models.phrases.matching import find_phrases
 from models.phrases.quality import fragments, score_phrases
 from models.phrases.word_counts import WordCounts
 from models.text.search_terms import search_terms
-from storage import Connection, facts, phrases, search, texts
+from storage import Connection, facts
+from storage.corpus import phrases, search, texts
 from storage.crawl import Crawl
 from storage.facts import Fact
 from storage.views import documents

@@ -13,7 +13,8 @@ from models.phrases.candidates import Candidates
 from models.phrases.promotion import Sightings
 from models.phrases.spread import Spread
 from models.text.tokens import split_words
-from storage import Connection, candidates, facts, phrases
+from storage import Connection, facts
+from storage.corpus import candidates, phrases
 from storage.crawl import Crawl
 from storage.facts import Fact
 from tasks.step import step

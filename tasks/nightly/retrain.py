@@ -6,12 +6,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from models.links.strategies import strategy_of
+from models.ranking.strategies import strategy_of
 from models.relevance.corpus import train_on_texts
 from models.relevance.profile import Profiles
 from models.relevance.separation import separation
 from models.relevance.topical import TopicalVectors
-from storage import facts, phrases, scores, texts
+from storage import facts
+from storage.corpus import phrases, scores, texts
 from storage.crawl import Crawl
 from storage.folder import MODELS_FOLDER, archive_url, write_atomically
 from tasks.scoring import load_scorer, refit, rescore
@@ -107,7 +108,7 @@ def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:
         path = scores.model_path(crawl.folder, version.model + 1)
         write_atomically(path, vectors.pack())
         if crawl.settings.dask_scheduler:
-            from storage.s3 import s3_folder
+            from storage.archive.s3 import s3_folder
 
             s3_folder(archive_url(crawl.settings)).upload(path, f"{MODELS_FOLDER}/{path.name}")
         refit(crawl, model=version.model + 1)

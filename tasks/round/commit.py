@@ -8,9 +8,11 @@ from models.links.hits import HUB
 from models.outcomes import Outcome
 from models.relevance.threshold import RELEVANT
 from models.web import revisits
-from storage import Connection, facts, frontier, pages, rounds, yields
-from storage.pages import NewPage
-from storage.rounds import RoundState
+from storage import Connection, facts
+from storage.corpus import pages
+from storage.corpus.pages import NewPage
+from storage.crawling import frontier, rounds, yields
+from storage.crawling.rounds import RoundState
 from tasks.round.evaluate import Evaluation
 from tasks.round.prune import FrontierChanges
 from tasks.round.score import Judged, Scored

@@ -15,16 +15,18 @@ from models.links.clusters import FOLDER, HOST
 from models.links.evidence import NewLinks, add_links, no_evidence, pack_evidence
 from models.links.frontier import KnownUrl, UrlBatch
 from models.links.hits import HUB, LinkAnalysis, analyse_links
-from models.links.learner import Learner
-from models.links.ranking import learn, rank
-from models.links.signals import Signals, groups_of
-from models.links.strategies import Strategy
 from models.links.visits import Visits
 from models.links.yields import Yields
 from models.outcomes import Outcome, State
 from models.parsing.document import Kind
-from storage import Connection, facts, frontier, pages, yields
+from models.ranking.learner import Learner
+from models.ranking.ranker import learn, rank
+from models.ranking.signals import Signals, groups_of
+from models.ranking.strategies import Strategy
+from storage import Connection, facts
+from storage.corpus import pages
 from storage.crawl import Crawl
+from storage.crawling import frontier, yields
 from tasks.round.score import Judged, Scored
 from tasks.step import step
 

@@ -8,8 +8,10 @@ from models.links.frontier import KnownUrl
 from models.links.selection import round_seconds
 from models.parsing.document import Kind
 from models.web.urls import url_id
-from storage import Connection, frontier, hosts, rounds, warc_files
+from storage import Connection
+from storage.archive import warc_files
 from storage.crawl import Crawl
+from storage.crawling import frontier, hosts, rounds
 from tasks.recovery import seal
 from tasks.rules import scope_of
 from tasks.session import Session

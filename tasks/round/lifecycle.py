@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from models.errors import StorageError, ThresherError
-from storage import rounds
-from storage.rounds import RoundState
+from storage.crawling import rounds
+from storage.crawling.rounds import RoundState
 from tasks.recovery import recover, rest_hosts
 from tasks.session import Session, session_of
 

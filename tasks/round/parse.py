@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from models.outcomes import Outcome
 from models.reading import Reading
-from storage import rounds
-from storage.rounds import Fetched
-from tasks.jobs import StoredResponse
+from storage.crawling import rounds
+from storage.crawling.rounds import Fetched
 from tasks.rules import reading_rules
 from tasks.session import Session
 from tasks.step import step
+from tasks.workers.jobs import StoredResponse
 
 
 @dataclass(frozen=True, slots=True)

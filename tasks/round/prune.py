@@ -6,8 +6,8 @@ import numpy as np
 
 from models.links.evidence import pack_evidence
 from models.links.frontier import KnownUrl
-from models.links.strategies import Strategy
 from models.outcomes import State
+from models.ranking.strategies import Strategy
 from tasks.round.evaluate import Evaluation
 from tasks.step import step
 

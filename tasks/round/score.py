@@ -9,11 +9,13 @@ from models.reading import Reading
 from models.relevance.profile import Profile, Profiles
 from models.relevance.scorer import Scorer
 from models.web.sites import belongs_to
-from storage import Connection, facts, hosts, pages, scores
+from storage import Connection, facts
+from storage.corpus import pages, scores
+from storage.corpus.pages import StoredPrint
+from storage.corpus.scores import ScorerVersion
 from storage.crawl import Crawl
-from storage.pages import StoredPrint
-from storage.rounds import Fetched
-from storage.scores import ScorerVersion
+from storage.crawling import hosts
+from storage.crawling.rounds import Fetched
 from tasks.round.parse import Parsed
 from tasks.scoring import Fitted, fit_scorer, load_scorer
 from tasks.step import step

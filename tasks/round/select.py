@@ -6,11 +6,12 @@ from functools import partial
 
 from models.fetching import Lane, Request
 from models.links.selection import choose, round_seconds
-from models.links.strategies import strategy_of
 from models.outcomes import State
+from models.ranking.strategies import strategy_of
 from models.web.sites import site_of_host
 from models.web.urls import host_of, origin_of
-from storage import Connection, frontier, hosts, rounds
+from storage import Connection
+from storage.crawling import frontier, hosts, rounds
 from tasks.session import Session
 from tasks.step import step
 

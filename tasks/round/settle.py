@@ -14,9 +14,11 @@ from models.relevance.threshold import RELEVANT
 from models.web import revisits
 from models.web.sites import site_of_host
 from models.web.urls import host_of, url_id
-from storage import Connection, frontier, hosts, scores
+from storage import Connection
+from storage.corpus import scores
 from storage.crawl import Crawl
-from storage.frontier import Settled
+from storage.crawling import frontier, hosts
+from storage.crawling.frontier import Settled
 from tasks.round.evaluate import Evaluation
 from tasks.round.score import Judged
 from tasks.rules import scope_of

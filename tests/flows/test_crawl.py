@@ -5,7 +5,7 @@ import pytest
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 
-from models.links.strategies import STRATEGIES
+from models.ranking.strategies import STRATEGIES
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import (
     QUICKLY,

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from models.errors import ThresherError
-from models.links.parts import PARTS
 from models.outcomes import Outcome, State
+from models.ranking.parts import PARTS
 from models.relevance.threshold import RELEVANT
 from models.web.urls import url_id
 from thresher.commands.arguments import Folder, address, reading

@@ -46,8 +46,8 @@ def rerun(
     number: Annotated[int | None, typer.Argument(metavar="[ROUND]", help="By default, all failed rounds.")] = None,
 ) -> None:
     """Redo failed rounds. Nothing that they had stored is fetched again."""
-    from storage import rounds
     from storage.crawl import CRAWL_LOCK
+    from storage.crawling import rounds
     from thresher.running import flows_ready
 
     with reading(folder) as (crawl, connection):

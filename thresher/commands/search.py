@@ -22,7 +22,7 @@ def search(
 ) -> None:
     """Search the text of the stored pages."""
     from models.text.query import parse_query, readings, snippet
-    from storage import search as index
+    from storage.corpus import search as index
     from storage.views import documents
 
     runs = parse_query(" ".join(query))

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from models.web.urls import origin_of
-from storage import warc
+from storage.archive import warc
 
 
 def path_for(warc_path: Path) -> Path:

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.fetching import Response
-from storage import warc
+from storage.archive import warc
 
 HEADERS = st.lists(st.tuples(st.just("X-Any"), st.text(st.characters(min_codepoint=32, max_codepoint=255))), max_size=3)
 

@@ -10,9 +10,9 @@ from models.outcomes import Outcome
 from models.parsing.document import Kind
 from models.reading import ReadingRules
 from models.web.scope import Scope
-from storage.warc import WarcWriter, response_record
-from tasks.jobs import StoredResponse
-from tasks.workers import Workers
+from storage.archive.warc import WarcWriter, response_record
+from tasks.workers.jobs import StoredResponse
+from tasks.workers.local import Workers
 from tests.support.web import page
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Booleans, Floats, Integers, sigmoid
-from models.links import shark, tunnels, weights
+from models.links import shark, tunnels
 from models.links.clusters import FOLDER
-from models.links.parts import PARTS
-from models.links.signals import Signals
 from models.parsing.dates import date_in_url
 from models.parsing.document import Kind
+from models.ranking import weights
+from models.ranking.parts import PARTS
+from models.ranking.signals import Signals
 from models.relevance.topic import classic_relevance
 from models.settings import Definition
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from models.fetching import FetchOrder, FetchReport
 from models.outcomes import Outcome
-from tasks import jobs
+from tasks.workers import jobs
 
 if TYPE_CHECKING:
     from models.reading import Reading, ReadingRules

@@ -18,11 +18,11 @@ from models.errors import ThresherError
 from models.fetching import FetchOrder, FetchReport, Lane
 from models.hashing import hash31
 from models.reading import Reading, ReadingRules
+from storage.archive.s3 import s3_folder
 from storage.folder import WARC_FOLDER, archive_url
-from storage.s3 import s3_folder
-from tasks.jobs import StoredResponse
 from tasks.step import Sealed
-from tasks.workers import Workers
+from tasks.workers.jobs import StoredResponse
+from tasks.workers.local import Workers
 
 _Result = TypeVar("_Result")
 _fetching = threading.Lock()  # A worker has one fetcher, however many threads Dask gives it.

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from models import limits
 from models.fetching import FetchOrder, FetchReport, WarcPlace
 from models.parsing.document import Kind
-from storage.warc import read_member, read_record
+from storage.archive.warc import read_member, read_record
 
 if TYPE_CHECKING:
     from models.reading import Reading, ReadingRules

@@ -9,8 +9,8 @@ from models.arrays import Floats, Integers, floats, look_up, unit
 from models.links import clusters
 from models.links.frontier import UrlBatch
 from models.links.hits import LinkAnalysis
-from models.links.learner import Learner
 from models.links.yields import Yields, link_group
+from models.ranking.learner import Learner
 from models.relevance.prior import DIMENSIONS, load_prior
 from models.relevance.scorer import Scorer
 from models.text.bags import WordBags

@@ -12,9 +12,10 @@ from models.links.frontier import KnownUrl
 from models.outcomes import Outcome, State
 from models.web.urls import host_of
 from models.web.urls import url_id as identity_of
-from storage import facts, hosts
+from storage import facts
 from storage.bulk import among, insert_rows, update_rows
 from storage.conditions import is_in
+from storage.crawling import hosts
 from storage.schema import hosts as host_rows
 from storage.schema import pages, urls
 

@@ -121,7 +121,7 @@ def read_record(member: bytes) -> Response:
 def read_member(folder: Path, place: WarcPlace, archived_to: str | None) -> bytes:
     """A stored record: from the local file, or with one range request once the file is archived."""
     if archived_to:
-        from storage.s3 import s3_folder  # boto3 is slow to import, and most crawls never need it.
+        from storage.archive.s3 import s3_folder  # boto3 is slow to import, and most crawls never need it.
 
         return s3_folder(archived_to).read(f"{folder.name}/{place.file}", place.offset, place.length)
     with (folder / place.file).open("rb", buffering=0) as file:

@@ -14,9 +14,9 @@ from models.fetching import Fetch, Request, WarcPlace
 from models.outcomes import Outcome, State
 from models.parsing.document import Kind
 from models.web.urls import host_of
-from storage import hosts
 from storage.bulk import among, insert_rows, update_rows
 from storage.conditions import is_in
+from storage.crawling import hosts
 from storage.schema import fetches, rounds, runs, urls, warc_files
 
 

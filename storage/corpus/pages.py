@@ -11,9 +11,10 @@ from models.arrays import Integers
 from models.outcomes import Outcome
 from models.reading import Page
 from models.text.fingerprints import Fingerprint
-from storage import facts, search
+from storage import facts
 from storage.bulk import among, execute_many, insert_rows, update_rows
 from storage.conditions import IS_HUB_ENOUGH
+from storage.corpus import search
 from storage.schema import bands, candidates, changed_pages, features, pages, texts
 
 _WITH_FEATURES = pages.join(features, features.c.page == pages.c.number)

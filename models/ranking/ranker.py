@@ -6,11 +6,11 @@ from models.arrays import Floats
 from models.links import traps
 from models.links.clusters import SERIES
 from models.links.frontier import UrlBatch
-from models.links.learner import Learner
 from models.links.selection import SEED_PRIORITY
-from models.links.signals import Signals, wording_vectors
-from models.links.strategies import Strategy, expected_relevance
 from models.links.visits import Visits
+from models.ranking.learner import Learner
+from models.ranking.signals import Signals, wording_vectors
+from models.ranking.strategies import Strategy, expected_relevance
 
 
 def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floats, Floats]:

@@ -1,0 +1,1 @@
+"""From the evidence about links to their priorities."""

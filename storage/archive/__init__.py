@@ -1,0 +1,1 @@
+"""The raw responses: WARC files, their indexes, and S3."""

@@ -1,0 +1,1 @@
+"""Where batches run: in processes on this machine, or on Dask."""
