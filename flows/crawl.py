@@ -32,8 +32,9 @@ def crawl_flow(folder: str, limits: RunLimits | None = None) -> str:
         crawl = session.crawl
         session.connect()
         with crawl.database.writing() as connection:
-            mark_crashed([dead for dead in rounds.close_dead_runs(connection) if dead != flow_run.id])
+            left_open = rounds.close_dead_runs(connection)
             run = rounds.start_run(connection, flags, flow_run.id)
+        mark_crashed([dead for dead in left_open if dead != flow_run.id])
         recover(crawl)
         with crawl.database.reading() as connection:
             interrupted = rounds.rounds_in(connection, rounds.RoundState.RUNNING)

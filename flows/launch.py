@@ -10,15 +10,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, cast
 from uuid import UUID, uuid4
 
 from prefect import get_client
-from prefect.client.schemas.objects import State
+from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext, SyncClientContext
 from prefect.exceptions import ObjectNotFound
 from prefect.flow_engine import run_flow
-from prefect.states import Crashed, Pending
+from prefect.states import Cancelled, Crashed, Pending
 from prefect.tasks import Task
 
 from flows.naming import deployment_name
@@ -81,8 +81,10 @@ class Rounds:
             flow_run = context.client.create_flow_run_from_deployment(
                 self._deployment, parameters=parameters, state=Pending(), parent_task_run_id=link.id if link else None
             )
-        state = run_flow(round_flow, flow_run=flow_run, return_type="state")
-        assert isinstance(state, State)  # noqa: S101 - For the type checker.
+            state = _run(flow_run, parameters)
+            if self._session.is_abandoned and not state.is_completed():
+                stopped: State[Any] = Cancelled(message="The crawl was stopped. Its next run finishes this round.")
+                context.client.set_flow_run_state(flow_run.id, stopped, force=True)
         return state
 
     def close(self) -> None:
@@ -97,9 +99,7 @@ def rerun_round(folder: Path, stored: StoredRound, flags: dict[str, Any]) -> str
         if stored.flow_run:
             client.set_flow_run_state(UUID(stored.flow_run), Pending(), force=True)
             flow_run = client.read_flow_run(UUID(stored.flow_run))
-    parameters = {"folder": str(folder), "number": stored.number, "limits": flags}
-    state = run_flow(round_flow, flow_run=flow_run, parameters=parameters, return_type="state")
-    assert isinstance(state, State)  # noqa: S101 - For the type checker.
+    state = _run(flow_run, {"folder": str(folder), "number": stored.number, "limits": flags})
     return None if state.is_completed() else cause_of(state.result(raise_on_failure=False))
 
 
@@ -110,6 +110,10 @@ def mark_crashed(flow_runs: list[str]) -> None:
             with suppress(ObjectNotFound):
                 if (state := client.read_flow_run(UUID(flow_run)).state) and not state.is_final():
                     client.set_flow_run_state(UUID(flow_run), Crashed(message="Its process was killed."), force=True)
+
+
+def _run(flow_run: FlowRun | None, parameters: dict[str, Any]) -> State[Any]:
+    return cast("State[Any]", run_flow(round_flow, flow_run=flow_run, parameters=parameters, return_type="state"))
 
 
 def _round_deployment(session: Session) -> UUID:

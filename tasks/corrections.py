@@ -5,11 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from models.errors import BusyError, ThresherError
-from models.links import shark
 from models.links.clusters import FOLDER, NESTED
-from models.links.evidence import seed_evidence
-from models.links.frontier import KnownUrl, UrlBatch
-from models.links.selection import SEED_PRIORITY
+from models.links.frontier import UrlBatch
 from models.links.yields import Yields, link_group
 from models.outcomes import Outcome, State
 from models.text.lexicon import lexicon
@@ -19,7 +16,7 @@ from storage import Connection
 from storage.archive import cdxj, warc, warc_files
 from storage.corpus import pages, phrases, scores, search, texts
 from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, PHRASES_LOCK, Crawl
-from storage.crawling import frontier, hosts, yields
+from storage.crawling import frontier, hosts, seeds, yields
 from storage.folder import WARC_FOLDER
 from tasks.nightly.back_index import rescore_phrases
 from tasks.recovery import recover
@@ -46,26 +43,11 @@ def mark(crawl: Crawl, url: str, *, is_relevant: bool) -> bool:
         is_new_verdict = scores.verdicts(connection).get(identity) != is_relevant
         scores.mark(connection, identity, is_relevant=is_relevant)
         if before is None and is_relevant:
-            frontier.add(connection, [KnownUrl(identity, url, "", seed_evidence(depth=shark.DEPTH))])
-            frontier.ask_again(connection, identity, SEED_PRIORITY)
+            seeds.plant(connection, {identity: url}, ask_again=True)
         elif before is None:
             frontier.move(connection, [identity], State.SKIPPED, frontier.IS_OPEN, outcome=Outcome.MARKED_IRRELEVANT)
         elif is_new_verdict:
-            row = UrlBatch(known)
-            parents, blocks = row.evidence["parents"][0], row.evidence["blocks"][0]
-            groups = np.concatenate(
-                [
-                    row.clusters[0, list(NESTED)],
-                    link_group(parents[parents != 0]),
-                    link_group(parents, blocks)[parents != 0],
-                ]
-            )
-            change = Yields.of(
-                groups,
-                np.full(len(groups), _MARK_WEIGHT * is_relevant - before),
-                np.full(len(groups), _MARK_WEIGHT - 1),
-            )
-            yields.add(connection, change, row.cluster_names(FOLDER))
+            _correct_yields(connection, UrlBatch(known), gain=_MARK_WEIGHT * is_relevant - before)
     if before is not None:
         refit(crawl)
         rescore(crawl, _RESCORED)
@@ -105,6 +87,15 @@ def forget(crawl: Crawl, site: str) -> tuple[int, list[str]]:
     return dropped, [f"{archived[name]}/{WARC_FOLDER}/{name}" for name in holders if archived.get(name)]
 
 
+def _correct_yields(connection: Connection, url: UrlBatch, *, gain: float) -> None:
+    """Put a verdict in place of the scorer's, in the URL's clusters and in the pages and blocks that led to it."""
+    parents, blocks = url.evidence["parents"][0], url.evidence["blocks"][0]
+    sources = link_group(parents)[parents != 0], link_group(parents, blocks)[parents != 0]
+    groups = np.concatenate([url.clusters[0, list(NESTED)], *sources])
+    change = Yields.of(groups, np.full(len(groups), gain), np.full(len(groups), _MARK_WEIGHT - 1))
+    yields.add(connection, change, url.cluster_names(FOLDER))
+
+
 def _rebuild_search(connection: Connection) -> None:
     search.clear(connection)
     after = 0
@@ -117,9 +108,8 @@ def _rebuild_search(connection: Connection) -> None:
 def _rewrite_without(crawl: Crawl, name: str, offsets: Iterable[int]) -> None:
     old, dropped = crawl.folder / WARC_FOLDER / name, set(offsets)
     writer = warc.WarcWriter(old.parent)
-    kept = (
-        pair for pair in warc.members(old) if pair[0] and pair[0] not in dropped
-    )  # The first record describes the old file.
+    # The first record describes the old file.
+    kept = (pair for pair in warc.members(old) if pair[0] and pair[0] not in dropped)
     moved = {offset: writer.append(member).offset for offset, member in kept}
     with crawl.database.writing() as connection:
         warc_files.replace_file(connection, name, writer.close(), moved)

@@ -6,9 +6,8 @@ from typing import Any
 
 from models.hashing import hash63
 from models.links import shark
-from models.links.evidence import pack_evidence, path_only, seed_evidence
+from models.links.evidence import pack_evidence, path_only
 from models.links.frontier import KnownUrl, UrlBatch
-from models.links.selection import SEED_PRIORITY
 from models.ranking.strategies import strategy_of
 from models.relevance.examples import example_profile
 from models.settings import Definition
@@ -16,7 +15,7 @@ from models.web.urls import url_id
 from storage import facts
 from storage.corpus import pages, scores
 from storage.crawl import RANKING_LOCK, Crawl
-from storage.crawling import frontier, hosts, rounds, yields
+from storage.crawling import frontier, hosts, rounds, seeds, yields
 from tasks.round.commit import save_links
 from tasks.round.evaluate import evaluate_links
 from tasks.round.parse import parse_fetched
@@ -69,25 +68,11 @@ def plant_seeds(crawl: Crawl, *, have_changed: bool, retry_private: bool) -> Non
     with crawl.database.writing() as connection:
         if have_changed:
             scope = scope_of(crawl, connection)
-            seeds = {url_id(seed): seed for seed in seeds_of(settings) if not scope.refusal(seed, is_seed=True)}
-            evidence = seed_evidence(depth=shark.DEPTH)
-            frontier.add(
-                connection,
-                [
-                    KnownUrl(identity, seed, "", evidence, priority=SEED_PRIORITY, is_seed=True)
-                    for identity, seed in seeds.items()
-                ],
-            )
-            frontier.promote_to_seeds(connection, seeds, SEED_PRIORITY)
+            listed = {url_id(seed): seed for seed in seeds_of(settings) if not scope.refusal(seed, is_seed=True)}
+            seeds.plant(connection, listed)
             scores.clear_examples(connection)
-            kept = {*seeds, *scores.verdicts(connection)}
-            kept |= {
-                target
-                for seed in frontier.redirected_seeds(connection)
-                if seed in kept
-                for target in frontier.redirect_targets(connection, seed)
-            }
-            frontier.demote_seeds(connection, keeping=kept)
+            kept = seeds.with_redirect_targets(connection, {*listed, *scores.verdicts(connection)})
+            seeds.uproot(connection, keeping=kept)
             hosts.drop_adopted(connection, keeping=kept)
             for url in settings.example_urls:
                 scores.mark(connection, url_id(url), is_relevant=True, is_example=True)
@@ -99,7 +84,7 @@ def plant_seeds(crawl: Crawl, *, have_changed: bool, retry_private: bool) -> Non
         if retry_private:
             frontier.retry_private(connection)
         if not facts.read(connection, facts.Fact.LAST_PAGE, 0):
-            frontier.retry_seeds(connection, SEED_PRIORITY)
+            seeds.retry_failed(connection)
 
 
 @step("apply scope")

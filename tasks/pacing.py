@@ -24,7 +24,7 @@ class Plan:
     """The next round."""
 
     size: int
-    revisits: int
+    revisits: int  # The most that it may take.
 
 
 class Pacer:
@@ -61,9 +61,10 @@ class Pacer:
             )
             size = max(size, min(len(settings.seeds) + len(settings.listed_seeds), settings.concurrency) * (not stored))
             size = min(size, settings.max_pages - session.progress.requests)
-            due = len(due_revisits(session, connection, min(self._revisits_left, (size + 1) // 2)))
-            by = time.time() + round_seconds(settings.delay) / 2
-            return Plan(size, due) if due or self._has_host(connection, min(by, session.ends_at)) else None
+            may_revisit = min(self._revisits_left, (size + 1) // 2)
+            by = min(time.time() + round_seconds(settings.delay) / 2, session.ends_at)
+            has_work = self._has_host(connection, by) or due_revisits(session, connection, may_revisit)
+            return Plan(size, may_revisit) if has_work else None
 
     def spent(self, number: int) -> None:
         """Count the revisits that a round took."""

@@ -69,6 +69,5 @@ def _give_to_owners(connection: Connection, fetches: list[Fetch]) -> None:
     for number, owned in by_round.items():
         rounds.record_fetches(connection, number, owned)
         if (stored := rounds.get_round(connection, number)) and stored.state == RoundState.DONE:
-            rounds.update_round(
-                connection, number, state=RoundState.RUNNING, flow_run=None
-            )  # It has a slow fetch to finish.
+            # It has a slow fetch to finish.
+            rounds.update_round(connection, number, state=RoundState.RUNNING, flow_run=None)

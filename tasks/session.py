@@ -82,6 +82,10 @@ class Session:
             return self._cluster.parse(responses, rules, self.crawl.settings.processes)
         return self.workers.parse(responses, rules, self.warc_folder)
 
+    def is_rerun(self, number: int) -> bool:
+        """Whether a round was started from outside this session's run, as by Retry in the UI."""
+        return number not in self.fetched
+
     def release_fetcher(self, number: int) -> None:
         """Let the next round start."""
         if number in self.fetched:

@@ -89,9 +89,8 @@ def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
     """Point this process at a server, starting one if need be. With `ui_port`, that one serves the UI and schedules."""
     os.environ.update(_NO_USAGE_REPORTS)
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # Logs go to the UI.
-    os.environ.setdefault(
-        "PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING"
-    )  # Not seven "Completed" a round.
+    # Not seven "Completed" a round.
+    os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
     if users_own := os.environ.get("PREFECT_API_URL"):
         yield Server(users_own)
         return

@@ -9,8 +9,9 @@ from models.links.frontier import UrlBatch
 from models.links.selection import SEED_PRIORITY
 from models.links.visits import Visits
 from models.ranking.learner import Learner
-from models.ranking.signals import Signals, wording_vectors
+from models.ranking.signals import Signals
 from models.ranking.strategies import Strategy, expected_relevance
+from models.ranking.wording import Wording
 
 
 def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floats, Floats]:
@@ -34,7 +35,7 @@ def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
     if not strategy.learns:
         return learner
     rows = [visits.urls.rows[lesson] for lesson in lessons]
-    learner = learner.learn_wording(wording_vectors(UrlBatch(rows)), visits.relevance[lessons])
+    learner = learner.learn_wording(Wording(UrlBatch(rows)).whole, visits.relevance[lessons])
     size = 2 * len(strategy.parts)
     ranked = [
         (row.shares, lesson)

@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats, Integers, floats, look_up, unit
+from models.arrays import Floats, Integers, floats, look_up
 from models.links import clusters
 from models.links.frontier import UrlBatch
 from models.links.hits import LinkAnalysis
 from models.links.yields import Yields, link_group
 from models.ranking.learner import Learner
+from models.ranking.wording import Wording
 from models.relevance.prior import DIMENSIONS, load_prior
 from models.relevance.scorer import Scorer
 from models.text.bags import WordBags
-from models.text.lexicon import lexicon
 
 # How many pages of its parent cluster's yield a cluster starts with.
 _CLUSTER_PRIOR = 2.0
@@ -26,12 +26,6 @@ def groups_of(urls: UrlBatch) -> Integers:
     """The groups whose yields the signals of these URLs need."""
     parents, blocks = urls.evidence["parents"], urls.evidence["blocks"]
     return np.unique(np.hstack([urls.clusters, link_group(parents), link_group(parents, blocks)]))
-
-
-def wording_vectors(urls: UrlBatch) -> Floats:
-    """Each link's anchor and URL as one vector."""
-    prior = load_prior()
-    return unit(prior.embed([row.anchor for row in urls.rows]) + prior.embed([shape.words for shape in urls.shapes]))
 
 
 @dataclass(frozen=True)
@@ -70,17 +64,17 @@ class Signals:
     @property
     def anchor_terms(self) -> Floats:
         """The root of the anchor's TF-IDF cosine with the topic."""
-        return self._topic_terms(self._anchor_words)
+        return self._topic_terms(self._words.anchor_words)
 
     @property
     def url_terms(self) -> Floats:
         """The same for the words of the URL."""
-        return self._topic_terms(self._url_words)
+        return self._topic_terms(self._words.url_words)
 
     @property
     def anchor_rarity(self) -> Floats:
         """Rare words name specific pages; common ones name broad pages, which lead to many others."""
-        return self._anchor_words.mean_idf() / _HIGHEST_IDF
+        return self._words.anchor_words.mean_idf() / _HIGHEST_IDF
 
     # The link's own words, against what the crawl has learned.
 
@@ -88,22 +82,22 @@ class Signals:
     def learned_wording(self) -> Floats:
         """The cosine with what sets the relevant pages apart."""
         feedback = self.scorer.feedback
-        return feedback.confidence * self._vectors @ feedback.contrast.prior if feedback else self._zeros
+        return feedback.confidence * self._words.whole @ feedback.contrast.prior if feedback else self._zeros
 
     @property
     def learned_anchor_terms(self) -> Floats:
         """The anchor's terms against those that set the relevant pages apart."""
-        return self._learned_terms(self._anchor_words)
+        return self._learned_terms(self._words.anchor_words)
 
     @property
     def learned_url_terms(self) -> Floats:
         """The same for the words of the URL."""
-        return self._learned_terms(self._url_words)
+        return self._learned_terms(self._words.url_words)
 
     @property
     def similar_links(self) -> Floats:
         """How links with similar words have done."""
-        return self.learner.judge_wording(self._vectors)
+        return self.learner.judge_wording(self._words.whole)
 
     # The text around the link.
 
@@ -248,12 +242,8 @@ class Signals:
         return np.zeros(len(self.urls))
 
     @cached_property
-    def _anchor_vectors(self) -> Floats:
-        return load_prior().embed([row.anchor for row in self.urls.rows])
-
-    @cached_property
-    def _vectors(self) -> Floats:
-        return unit(self._anchor_vectors + load_prior().embed([shape.words for shape in self.urls.shapes]))
+    def _words(self) -> Wording:
+        return Wording(self.urls, self.scorer.language)
 
     @cached_property
     def _against_topic(self) -> Floats:
@@ -262,15 +252,7 @@ class Signals:
         if self.scorer.topic:
             topic = self.scorer.topic.profile(language)
             queries = np.vstack([topic.vector, prior.centre(prior.embed(topic.keywords.words[:12]), language)])
-        return unit(self._anchor_vectors + prior.embed([shape.last_words for shape in self.urls.shapes])) @ queries.T
-
-    @cached_property
-    def _anchor_words(self) -> WordBags:
-        return WordBags([row.anchor for row in self.urls.rows], lexicon(self.scorer.language))
-
-    @cached_property
-    def _url_words(self) -> WordBags:
-        return WordBags([shape.words for shape in self.urls.shapes], lexicon(self.scorer.language))
+        return self._words.specific @ queries.T
 
     @cached_property
     def _hub_yields(self) -> Floats:

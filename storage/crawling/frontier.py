@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
@@ -17,7 +17,7 @@ from storage.bulk import among, insert_rows, update_rows
 from storage.conditions import is_in
 from storage.crawling import hosts
 from storage.schema import hosts as host_rows
-from storage.schema import pages, urls
+from storage.schema import urls
 
 _KNOWN = select(*(urls.c[name] for name in KnownUrl._fields))
 # Hosts further down are rescored by the sweep.
@@ -25,7 +25,7 @@ _HEAD_HOSTS = 64
 # Overdue URLs looked at for one round.
 _DUE = 5_000
 # A URL let back into the frontier starts in its middle, and the next rounds rank it.
-_UNRANKED = 0.3
+UNRANKED = 0.3
 
 
 IS_OPEN = is_in(State.WAITING) | is_in(State.PRUNED)
@@ -152,57 +152,10 @@ def keep_revisiting(connection: Connection, ids: Iterable[int], *, every: float,
     connection.execute(update(urls).where(*chosen).values(revisit_every=every, due_at=now + every))
 
 
-def promote_to_seeds(connection: Connection, ids: Collection[int], priority: float) -> None:
-    """Make seeds of URLs that the crawl may have met already."""
-    connection.execute(update(urls).where(among(connection, urls.c.id, ids)).values(is_seed=True))
-    move(connection, ids, State.WAITING, IS_OPEN | is_in(State.SKIPPED), priority=priority, outcome=None)
-
-
-def demote_seeds(connection: Connection, *, keeping: Collection[int]) -> None:
-    """Make ordinary URLs, with no revisits, of the seeds that were taken off the list."""
-    dropped = set(connection.scalars(select(urls.c.id).where(urls.c.is_seed))) - set(keeping)
-    connection.execute(
-        update(urls).where(among(connection, urls.c.id, dropped)).values(is_seed=False, due_at=None, revisit_every=None)
-    )
-    move(connection, dropped, State.WAITING, is_in(State.WAITING), priority=_UNRANKED)
-
-
-def ask_again(connection: Connection, url_id: int, priority: float) -> None:
-    """Queue a URL that has given no page, whatever became of it before."""
-    has_page = select(pages.c.url_id).where(pages.c.url_id == url_id).exists()
-    move(
-        connection,
-        [url_id],
-        State.WAITING,
-        ~is_in(State.SELECTED),
-        ~has_page,
-        priority=priority,
-        is_seed=True,
-        outcome=None,
-        attempts=0,
-        due_at=None,
-    )
-
-
-def retry_seeds(connection: Connection, priority: float) -> None:
-    """Queue the seeds that failed, and drop what is on record against their hosts, as their cause may be mended."""
-    failed = select(urls.c.id, urls.c.host).where(urls.c.is_seed, urls.c.state.in_([State.DONE, State.WAITING]))
-    rows = connection.execute(
-        failed.where(func.coalesce(urls.c.outcome, "").not_in([Outcome.REDIRECT, Outcome.FEED, Outcome.SITEMAP]))
-    ).all()
-    move(connection, [row.id for row in rows], State.WAITING, priority=priority, attempts=0, due_at=None)
-    hosts.pardon(connection, {row.host for row in rows})
-
-
 def retry_private(connection: Connection) -> None:
     """Queue the URLs that were refused for their address, now that other addresses are allowed."""
     refused = select(urls.c.id).where(urls.c.state == State.SKIPPED, urls.c.outcome == Outcome.PRIVATE_ADDRESS)
     move(connection, connection.scalars(refused).all(), State.WAITING, outcome=None)
-
-
-def redirected_seeds(connection: Connection) -> list[int]:
-    """The seeds that answered with a redirect."""
-    return list(connection.scalars(select(urls.c.id).where(urls.c.is_seed, urls.c.outcome == Outcome.REDIRECT)))
 
 
 def redirect_targets(connection: Connection, url_id: int) -> Iterator[int]:
@@ -224,7 +177,7 @@ def regate(connection: Connection, rows: Sequence[KnownUrl], refusals: Mapping[i
         )
     allowed = [row for row in rows if not refusals[row.id]]
     back = [row.id for row in allowed if row.state == State.SKIPPED and row.outcome == Outcome.OUT_OF_SCOPE]
-    move(connection, back, State.WAITING, outcome=None, priority=_UNRANKED)
+    move(connection, back, State.WAITING, outcome=None, priority=UNRANKED)
     paused = (
         among(connection, urls.c.id, [row.id for row in allowed]),
         is_in(State.DONE),

@@ -112,9 +112,8 @@ def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:
 
             s3_folder(archive_url(crawl.settings)).upload(path, f"{MODELS_FOLDER}/{path.name}")
         refit(crawl, model=version.model + 1)
-        scores.model_path(crawl.folder, version.model - 1).unlink(
-            missing_ok=True
-        )  # A running round may still read the last one.
+        # A running round may still read the last one, so the one before it goes.
+        scores.model_path(crawl.folder, version.model - 1).unlink(missing_ok=True)
     return f"Trained model {version.model + 1}, with {len(vectors.terms):,} terms."
 
 

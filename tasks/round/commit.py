@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from models.links.clusters import FOLDER
 from models.links.frontier import UrlBatch
 from models.links.hits import HUB
 from models.outcomes import Outcome
@@ -32,9 +33,8 @@ def commit(session: Session, number: int, scored: Scored, evaluation: Evaluation
             return  # An earlier try went through, and only its answer was lost.
         if scored.fitted:
             scored.fitted.save(connection)
-        pages.store(
-            connection, _new_pages(connection, number, judged), model=scored.version.model, fit=scored.version.fit
-        )
+        new = _new_pages(number, judged, evaluation.visited)
+        pages.store(connection, new, model=scored.version.model, fit=scored.version.fit)
         pages.remove(
             connection, [one.reading.url_id for one in judged if one.reading.outcome is Outcome.NOINDEX and one.earlier]
         )
@@ -59,7 +59,7 @@ def save_links(connection: Connection, evaluation: Evaluation, changes: Frontier
     """Store what evaluating links has changed."""
     frontier.add(connection, changes.new)
     frontier.rerank(connection, changes.changed)
-    yields.add(connection, evaluation.yields, evaluation.folder_names)
+    yields.add(connection, evaluation.yields, evaluation.visited.cluster_names(FOLDER))
     pages.set_hubs(connection, list(evaluation.hubs), list(evaluation.hubs.values()))
     pages.date_undated(connection, evaluation.feed_dates)
     hubs = [url_id for url_id, hub in evaluation.hubs.items() if hub >= HUB]
@@ -68,16 +68,13 @@ def save_links(connection: Connection, evaluation: Evaluation, changes: Frontier
     facts.write(connection, facts.Fact.SWEEP, evaluation.sweep)
 
 
-def _new_pages(connection: Connection, number: int, judged: Sequence[Judged]) -> list[NewPage]:
-    undated = [one.reading.url_id for one in judged if one.reading.page and not one.reading.page.published]
-    rows = UrlBatch(frontier.known(connection, undated))
-    from_feeds = dict(zip(rows.ids.tolist(), rows.evidence["published"].tolist(), strict=True))
+def _new_pages(number: int, judged: Sequence[Judged], visited: UrlBatch) -> list[NewPage]:
     return [
         NewPage(
             url_id=one.reading.url_id,
             url=one.fetched.fetch.url,
             page=page,
-            published=page.published or from_feeds[one.reading.url_id] or None,
+            published=page.published or date_in_feed or None,
             round=one.earlier.round if one.earlier else number,
             fetched_at=one.fetched.fetch.fetched_at,
             relevance=one.relevance,
@@ -85,6 +82,6 @@ def _new_pages(connection: Connection, number: int, judged: Sequence[Judged]) ->
             duplicate_of=one.duplicate_of,
             links=one.reading.links.chosen_ids,
         )
-        for one in judged
+        for one, date_in_feed in zip(judged, visited.evidence["published"].tolist(), strict=True)
         if (page := one.reading.page) and one.reading.outcome in _STORED
     ]

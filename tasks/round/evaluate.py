@@ -11,7 +11,7 @@ import numpy as np
 
 from models.arrays import Booleans, Floats, Integers, find, look_up
 from models.limits import URL_LENGTH
-from models.links.clusters import FOLDER, HOST
+from models.links.clusters import HOST
 from models.links.evidence import NewLinks, add_links, no_evidence, pack_evidence
 from models.links.frontier import KnownUrl, UrlBatch
 from models.links.hits import HUB, LinkAnalysis, analyse_links
@@ -43,6 +43,7 @@ _UNTRIED_HOST = 0.3
 class Evaluation:
     """All that a round would change in the frontier."""
 
+    visited: UrlBatch  # The round's own URLs, in the order of its pages.
     signals: Signals  # Of the open URLs that were ranked.
     priority: Floats
     shares: Floats
@@ -50,7 +51,6 @@ class Evaluation:
     has_new_links: Booleans
     skipped: list[KnownUrl]
     yields: Yields
-    folder_names: dict[int, str]
     hubs: dict[int, float]
     finders: set[int]  # The URLs that led to something new.
     feed_dates: dict[int, float]
@@ -93,6 +93,7 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
     priority, shares = rank(strategy, signals, crawl_size=size) if len(urls) else (np.zeros(0), np.zeros((0, 1)))
     is_dated = (visits.links["published"] > 0) & ~is_unknown[target]
     return Evaluation(
+        visited=visits.urls,
         signals=signals,
         priority=priority,
         shares=shares,
@@ -103,7 +104,6 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
             for row, packed in zip(skipped.rows, pack_evidence(skipped.evidence), strict=True)
         ],
         yields=added,
-        folder_names=visits.urls.cluster_names(FOLDER),
         hubs=hubs,
         finders=set(visits.urls.ids[visits.sources[is_unknown[target]]].tolist()),
         feed_dates=dict(

@@ -30,7 +30,7 @@ def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
     if not lanes and not session.busy_hosts:
         return
     # Neither a rerun nor a run's last round has a later round to leave anything to.
-    is_rerun = number not in session.fetched
+    is_rerun = session.is_rerun(number)
     wait_for_all = is_rerun or session.is_draining
     seconds = _RERUN_SECONDS if is_rerun else min(round_seconds(settings.delay), session.ends_at - time.time())
     report = session.fetch(FetchOrder(settings=settings, lanes=lanes, seconds=seconds, wait_for_all=wait_for_all))

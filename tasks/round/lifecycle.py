@@ -16,13 +16,12 @@ from tasks.session import Session, session_of
 def running_round(folder: str, number: int, flags: Mapping[str, Any], flow_run: str | None) -> Iterator[Session]:
     """The session for a round. A rerun waits here for the crawl's lock."""
     with session_of(folder, flags, wait=True) as session:
-        is_rerun = number not in session.fetched
         with session.crawl.database.writing() as connection:
             if not rounds.get_round(connection, number):
                 raise ThresherError(f"{folder} has no round {number}.")
             rounds.update_round(connection, number, flow_run=flow_run)
         try:
-            if is_rerun:
+            if session.is_rerun(number):
                 _prepare_rerun(session, number)
             yield session
         except OSError as error:

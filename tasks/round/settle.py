@@ -28,7 +28,7 @@ _DOCUMENTS = (Outcome.PAGE, Outcome.FEED, Outcome.SITEMAP, Outcome.UNCHANGED, Ou
 
 def settle(crawl: Crawl, connection: Connection, judged: Sequence[Judged], evaluation: Evaluation) -> list[Reading]:
     """Move each URL out of its round, and return the readings with their final outcomes."""
-    rows = {row.id: row for row in frontier.known(connection, [one.reading.url_id for one in judged])}
+    rows = {row.id: row for row in evaluation.visited.rows}
     pointing = [one.reading for one in judged if one.fetched.is_seed and not _is_detour(one)]
     hosts.adopt_sites(connection, {one.url_id: site_of_host(host_of(one.target)) for one in pointing if one.target})
     judged = [_refuse_loop(connection, one, rows[one.reading.url_id]) for one in judged]

@@ -1,0 +1,51 @@
+"""Which URLs are seeds. They go first, whatever the ranking says."""
+
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import ColumnElement, Connection, func, select, update
+
+from models.links import shark
+from models.links.evidence import seed_evidence
+from models.links.frontier import KnownUrl
+from models.links.selection import SEED_PRIORITY
+from models.outcomes import Outcome, State
+from storage.bulk import among
+from storage.conditions import is_in
+from storage.crawling import frontier, hosts
+from storage.schema import urls
+
+
+def plant(connection: Connection, seeds: Mapping[int, str], *, ask_again: bool = False) -> None:
+    """Make seeds of URLs, met before or not. One that was requested already is queued only with `ask_again`."""
+    evidence = seed_evidence(depth=shark.DEPTH)
+    frontier.add(connection, [KnownUrl(url_id, url, "", evidence) for url_id, url in seeds.items()])
+    connection.execute(update(urls).where(among(connection, urls.c.id, seeds)).values(is_seed=True))
+    _queue(connection, seeds, *([] if ask_again else [~is_in(State.DONE)]), outcome=None)
+
+
+def uproot(connection: Connection, *, keeping: Collection[int]) -> None:
+    """Make ordinary URLs, with no revisits, of the seeds that were taken off the list."""
+    dropped = set(connection.scalars(select(urls.c.id).where(urls.c.is_seed))) - set(keeping)
+    ordinary = {"is_seed": False, "due_at": None, "revisit_every": None}
+    connection.execute(update(urls).where(among(connection, urls.c.id, dropped)).values(ordinary))
+    frontier.move(connection, dropped, State.WAITING, is_in(State.WAITING), priority=frontier.UNRANKED)
+
+
+def retry_failed(connection: Connection) -> None:
+    """Queue the seeds that failed, and drop what is on record against their hosts, as their cause may be mended."""
+    has_failed = func.coalesce(urls.c.outcome, "").not_in([Outcome.REDIRECT, Outcome.FEED, Outcome.SITEMAP])
+    conditions = urls.c.is_seed, urls.c.state.in_([State.DONE, State.WAITING]), has_failed
+    rows = connection.execute(select(urls.c.id, urls.c.host).where(*conditions)).all()
+    _queue(connection, [row.id for row in rows])
+    hosts.pardon(connection, {row.host for row in rows})
+
+
+def with_redirect_targets(connection: Connection, ids: set[int]) -> set[int]:
+    """Some seeds, and the URLs that they were redirected to, which became seeds in their turn."""
+    moved = select(urls.c.id).where(among(connection, urls.c.id, ids), urls.c.outcome == Outcome.REDIRECT)
+    return ids.union(*(frontier.redirect_targets(connection, seed) for seed in connection.scalars(moved).all()))
+
+
+def _queue(connection: Connection, ids: Collection[int], *conditions: ColumnElement[bool], **values: object) -> None:
+    values |= {"priority": SEED_PRIORITY, "attempts": 0, "due_at": None}
+    frontier.move(connection, ids, State.WAITING, ~is_in(State.SELECTED), *conditions, **values)
