@@ -2,7 +2,6 @@
 
 import re
 
-from resiliparse.extract.html2text import extract_plain_text
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
@@ -12,15 +11,16 @@ from models.outcomes import Outcome
 from models.parsing.anchors import read_links
 from models.parsing.dates import publication_date
 from models.parsing.document import Document, Kind
+from models.parsing.main_text import main_text
 from models.web.robots import ROBOT_NAME, page_directives
 
 _CONTAINER_TAG = re.compile(
     r"<(/?)(?:div|span|section|article|blockquote|ul|ol|dl|table|font|b|i|em|strong)[\s>]", re.I
 )
+# A highlighter wraps each token of code in a span with a short class or none. These say nothing of the page's
+# structure, yet on a page with code they are most of the nodes, and parsing costs by the node.
+_TOKEN_SPAN = re.compile(r'<span(?<![<&]<span)(?: class="\w{1,3}")?>([^<]*+)</span>')
 _TITLE_SEPARATOR = re.compile(r" [|—–·»-] ")
-_FURNITURE = ["nav", "header", "footer", "aside", "form", "[role=navigation]", "[class*=sidebar]", ".footer", "#footer"]
-# A sentence or two.
-_SHORT_TEXT = 200
 _HEADINGS = frozenset({"h1", "h2", "h3"})
 # Enough to say what a page stresses; reference pages set thousands of words in bold.
 _MARKED_NODES = 60
@@ -29,6 +29,7 @@ _MARKED_NODES = 60
 def parse_html(body: bytes, url: str, content_type: str) -> Document:
     """Decode a page as a browser would, and read its text, metadata and links."""
     encoding, markup = html_to_unicode(content_type, body, url=url)
+    markup = "".join(_TOKEN_SPAN.split(markup))
     _refuse_deep_nesting(markup)
     tree = LexborHTMLParser(markup)
     meta: dict[str, str] = {}
@@ -41,7 +42,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         if name in {"robots", ROBOT_NAME}:
             directives |= page_directives(content)
     links, dropped = read_links(tree, url, encoding, meta.get("refresh", ""))
-    text = _main_text(markup)
+    text = main_text(markup)
     marked = [(node.tag, node.text().strip()[:200]) for node in tree.css("h1, h2, h3, strong, b, em")[:_MARKED_NODES]]
     title_node = tree.css_first("title")
     heading = next((words for tag, words in marked if tag == "h1"), "")
@@ -63,17 +64,6 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         links=() if "nofollow" in directives else tuple(links),
         dropped_links=dropped,
     )
-
-
-def _main_text(markup: str) -> str:
-    text = extract_plain_text(
-        markup, main_content=True, list_bullets=False, alt_texts=False, comments=False, post_meta=False
-    )
-    if len(text) >= _SHORT_TEXT:
-        return text
-    # Main-text extraction drops lists of links, but a table of contents has nothing else to be judged by.
-    whole = extract_plain_text(markup, list_bullets=False, alt_texts=False, skip_elements=_FURNITURE)
-    return whole if len(whole) > 2 * len(text) + _SHORT_TEXT or not text else text
 
 
 def _without_site_name(title: str, heading: str) -> str:

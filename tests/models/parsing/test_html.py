@@ -93,3 +93,16 @@ def test_main_text_of_real_articles():
     f1 = statistics.harmonic_mean([statistics.mean(column) for column in zip(*scores, strict=True)])
     print(f"F1 of main text: {f1:.3f}")
     assert f1 >= 0.93
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("我<b>爱</b>你", "我爱你"),
+        ("<b>Paris</b> &mdash; <b>Rome</b>", "Paris — Rome"),
+        ("<b>12</b>&#8364;<i>\ue001</i><a>¶</a>", "12€"),
+        ('<span class="k">if</span> a<span>&lt;</span><span class="n">b</span><span hidden>x</span>', "if a<b"),
+    ],
+)
+def test_inline_markup_loses_no_text(markup, text):
+    assert parse(f"<main><p>{markup}</p></main>").text == text
