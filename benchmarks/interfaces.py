@@ -45,14 +45,9 @@ def as_deployment(command, _log):
 
 def on_dask(*, kill):
     def run(command, log):
-        dask, address = Path(sys.executable).with_name("dask"), f"tcp://127.0.0.1:{services.free_port()}"
-        quiet = "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-        worker = dask, "worker", address, "--nthreads", 3, "--host", "127.0.0.1", *quiet
-        environment = os.environ | {"THRESHER_DASK_SCHEDULER": address, "THRESHER_PROCESSES": "1"}
-        with ExitStack() as stack, ExitStack() as doomed:
-            stack.enter_context(background(dask, "scheduler", "--host", address, *quiet))
-            stack.enter_context(background(*worker))
-            doomed.enter_context(background(*worker))
+        with services.dask_cluster() as (address, worker), worker(), ExitStack() as stack, ExitStack() as doomed:
+            environment = os.environ | {"THRESHER_DASK_SCHEDULER": address, "THRESHER_PROCESSES": "1"}
+            doomed.enter_context(worker())
             crawling = stack.enter_context(background(*command, *(("--delay", 1) if kill else ()), env=environment))
             if kill:
                 until(lambda: len(log) > 1_000, 300)

@@ -91,11 +91,18 @@ class FetchReport:
     fetches: list[Fetch] = field(default_factory=list)
     returned: list[int] = field(default_factory=list)  # URLs that were not asked for after all.
     postponed: list[int] = field(default_factory=list)  # URLs whose server could not be reached.
+    lost: list[Request] = field(default_factory=list)  # Their worker died, perhaps after asking for them.
     hosts: dict[str, Host] = field(default_factory=dict)
     robots: list[RobotsFile] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
     closed_files: list[WarcFile] = field(default_factory=list)
     busy_hosts: set[str] = field(default_factory=set)  # A slow request to each is still in flight.
+
+    def add(self, other: "FetchReport") -> None:
+        """Take in the report of another fetcher."""
+        for name in self.__slots__:
+            own = getattr(self, name)
+            (own.extend if isinstance(own, list) else own.update)(getattr(other, name))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

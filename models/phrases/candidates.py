@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Booleans, Integers
+from models.arrays import Booleans, Integers, runs_of_equals
 from models.phrases.matching import CAPITAL, MARGIN, STOP, codes, run_keys, surroundings, word_code
 from models.text.lexicon import Lexicon, Tokens
 
@@ -62,7 +62,7 @@ def extract_candidates(tokens: Tokens, words: Integers, lexicon: Lexicon) -> Can
     idf[MARGIN:-MARGIN] = tokens["idf"][:_WORDS_READ]
     is_word, is_stop, is_capital = words != 0, (words & STOP) != 0, (words & CAPITAL) != 0
     is_edge = is_word & ~is_stop
-    is_plain = is_edge | (word_codes[:, None] == _CONNECTORS).any(axis=1)
+    is_plain = is_edge | (word_codes == _CONNECTORS[:, None]).any(axis=0)
 
     starts = np.flatnonzero(is_edge)
     plain = np.ones(len(starts), bool)
@@ -78,8 +78,9 @@ def extract_candidates(tokens: Tokens, words: Integers, lexicon: Lexicon) -> Can
         found.append((runs[starts[keep]], starts[keep], lasts[keep] + 1, is_name[keep]))
     keys, starts, ends, is_name = map(np.concatenate, zip(*found, strict=True))
 
-    keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
-    starts, ends = starts[first], ends[first]
+    _, groups, first = runs_of_equals(keys)
+    counts = np.append(groups[1:], len(keys)) - groups
+    keys, starts, ends = keys[first], starts[first], ends[first]
     rarity = (idf[starts] + np.where(is_name[first] & (idf[ends - 1] == 0), idf[starts], idf[ends - 1])) / 2
     promise = rarity + _NAME_BONUS * is_name[first] + _REPEAT_BONUS * np.log2(counts) - _LENGTH_COST * (ends - starts)
     best = np.argsort(-promise, kind="stable")

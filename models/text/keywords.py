@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Integers, look_up, unit
+from models.arrays import Floats, Integers, look_up, runs_of_equals, unit
 from models.parsing.document import Document
 from models.text.lexicon import Lexicon, Tokens
 
@@ -47,9 +47,10 @@ def text_keywords(text: str, lexicon: Lexicon) -> Keywords:
 
 def _weigh(tokens: Tokens, counts: Floats, lexicon: Lexicon) -> Keywords:
     meaningful = np.flatnonzero(tokens["idf"])
-    terms, first, inverse = np.unique(tokens["term"][meaningful], return_index=True, return_inverse=True)
-    first = meaningful[first]
-    weights = np.bincount(inverse, counts[meaningful]) ** 0.5 * tokens["idf"][first]
+    terms = tokens["term"][meaningful]
+    order, starts, first = runs_of_equals(terms)
+    terms, first = terms[first], meaningful[first]
+    weights = np.add.reduceat(counts[meaningful[order]], starts) ** 0.5 * tokens["idf"][first]
     best = np.argsort(-weights, kind="stable")[:KEYWORDS_KEPT]
     words = list(map(lexicon.words.__getitem__, tokens["entry"][first[best]].tolist()))
     return Keywords(terms[best], unit(weights[best].astype(np.float32)), words)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from models.hashing import hash31
 from models.text.general import general_language
 from models.text.search_terms import spell_terms
-from models.text.tokens import bare, fold, spaced_out, split_chunk, split_chunks
+from models.text.tokens import bare, fold, has_han, spaced_out, split_chunk, split_chunks
 
 Tokens: TypeAlias = NDArray[np.void]
 TOKEN = np.dtype(
@@ -26,9 +26,11 @@ TOKEN = np.dtype(
         ("idf", "<f4"),  # Zero for breaks, stop words and numbers.
         ("capital", "?"),
         ("stop", "?"),
-    ]
+        ("han", "?"),
+    ],
+    align=True,
 )
-_PACK = struct.Struct("<IIIf??").pack
+_PACK = struct.Struct("<IIIf???x").pack
 # About 70 MB of chunks and words, which holds nearly all running text.
 _ENTRIES_KEPT = 400_000
 # Anything longer is a hash or an encoded blob.
@@ -45,8 +47,8 @@ class Lexicon(dict[str, bytes]):
         self._lock = threading.Lock()
         self.written = ["", ""]  # With its glue in front.
         self.words = ["", ""]
-        self._packed = {"": _PACK(0, 0, 0, 0, False, False)}
-        self[_TEXT_END] = _PACK(0, 0, _TEXT_END_ENTRY, 0, False, False)
+        self._packed = {"": _PACK(0, 0, 0, 0, False, False, False)}
+        self[_TEXT_END] = _PACK(0, 0, _TEXT_END_ENTRY, 0, False, False, False)
 
     def read(self, text: str) -> Tokens:
         """The tokens of a text."""
@@ -63,8 +65,8 @@ class Lexicon(dict[str, bytes]):
 
     def indexed_terms(self, text: str, tokens: Tokens | None = None) -> str:
         """A text as the full-text index takes it. Its tokens, if they are at hand, save reading it again."""
-        if (spaced := spaced_out(text)) != text or tokens is None:
-            tokens = self.read(spaced)
+        if tokens is None or tokens["han"].any():
+            tokens = self.read(spaced_out(text))
         return spell_terms(tokens["term"][tokens["word"] != 0].tobytes())
 
     def __missing__(self, chunk: str) -> bytes:
@@ -86,7 +88,9 @@ class Lexicon(dict[str, bytes]):
             entry = len(self.words)
             self.written.append(token)
             self.words.append(word)
-        packed = self._packed[token] = _PACK(hash31(word), hash31(term), entry, idf, written[0].isupper(), stop)
+        packed = self._packed[token] = _PACK(
+            hash31(word), hash31(term), entry, idf, written[0].isupper(), stop, has_han(written)
+        )
         return packed
 
 

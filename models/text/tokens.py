@@ -12,19 +12,25 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
 _HIRAGANA, _KATAKANA = "\u3041-\u309f", "\u30a1-\u30fa\u30fc"
 # Accents and vowel signs are no letters to the re module, but they belong to their word.
 _MARKS = "".join(chr(code) for code in range(0x300, 0x2000) if unicodedata.category(chr(code))[0] == "M")
-_LETTERS = f"[^\\W_{_HAN}{_HIRAGANA}{_KATAKANA}]"
-_RUN = f"{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*"
-# A word with its glue, or else one run of other characters, for which the group is empty.
-_TOKEN = re.compile(
-    r"((?:^ |(?<=\w)-)?(?:"
-    r"\d+(?:[/.:,]\d+)+"  # 9/11, 3.14
-    r"|(?:[A-Z]\.){2,}|(?<=^ )[B-HJ-Z]\.$"  # U.S., and the W. of George W. Bush
-    r"|(?<=\w)['’][sS]\b"  # On its own, so that "John Kerry's" has "John Kerry" in it.
-    f"|{_RUN}(?:['’](?![sS]\\b){_RUN})*|[{_HAN}]+|[{_HIRAGANA}]+|[{_KATAKANA}]+"
-    r"))|[\W_]+"
-)
 _HAS_HAN = re.compile(f"[{_HAN}]")
 LINE_BREAK = "¶"
+
+
+def _token_pattern(run: str, *scripts: str) -> str:
+    """A word with its glue, or else one run of other characters, for which the group is empty."""
+    words = (
+        r"\d+(?:[/.:,]\d+)+",  # 9/11, 3.14
+        r"(?:[A-Z]\.){2,}|(?<=^ )[B-HJ-Z]\.$",  # U.S., and the W. of George W. Bush
+        r"(?<=\w)['’][sS]\b",  # On its own, so that "John Kerry's" has "John Kerry" in it.
+        rf"{run}(?:['’](?![sS]\b){run})*",
+        *(f"[{script}]+" for script in scripts),
+    )
+    return rf"((?:^ |(?<=\w)-)?(?:{'|'.join(words)}))|[\W_]+"
+
+
+_LETTER = f"[^\\W_{_HAN}{_HIRAGANA}{_KATAKANA}]"
+_TOKEN = re.compile(_token_pattern(f"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*", _HAN, _HIRAGANA, _KATAKANA))
+_ASCII_TOKEN = re.compile(_token_pattern("[A-Za-z0-9]+"), re.ASCII)  # The same on ASCII, at half the cost.
 
 
 def split_chunks(text: str) -> list[str]:
@@ -38,8 +44,10 @@ def split_chunk(chunk: str) -> list[str]:
     A token is a word as it was written, after what joins it to the word before: a space, a hyphen or
     nothing. An empty token is a break, which no phrase may cross.
     """
+    if chunk.isascii():
+        return [f" {chunk}"] if chunk.isalpha() else _ASCII_TOKEN.findall(f" {chunk}")
     tokens: list[str] = _TOKEN.findall(f" {chunk}")
-    if chunk.isascii() or len(chunk) == 1 or not _HAS_HAN.search(chunk):
+    if len(chunk) == 1 or not has_han(chunk):
         return tokens
     import rjieba  # Its dictionary takes 100 MB, which most crawls never need.
 
@@ -49,6 +57,11 @@ def split_chunk(chunk: str) -> list[str]:
         first, *rest = rjieba.cut(word) if _HAS_HAN.match(word) else [word]
         segmented += [token.removesuffix(word) + first, *rest]
     return segmented
+
+
+def has_han(text: str) -> bool:
+    """Whether a text has any Chinese character."""
+    return not text.isascii() and bool(_HAS_HAN.search(text))
 
 
 def spaced_out(text: str) -> str:

@@ -5,21 +5,24 @@ that costs more than parsing the page. The tests read them back with warcio.
 """
 
 import base64
-import gzip
 import hashlib
 import os
 import secrets
 import uuid
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+
+from isal import isal_zlib as zlib  # The same formats, at four times the speed.
 
 from models.fetching import Response, WarcFile, WarcPlace
 
 SUFFIX = ".warc.gz"
 # Small enough to upload and verify in one piece of memory-bounded work, and to lose little time on a retry.
 _FILE_BYTES = 256 * 1024 * 1024
+# Reading past this much costs less than another request.
+_SKIPPED_BYTES = 1024 * 1024
+_GZIP = 31  # The `wbits` of that format.
 _INFO = b"software: Thresher\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
 # These describe framing that is gone, or a length that is no longer true.
 _STALE_PREFIX = "X-Crawler-"
@@ -98,7 +101,7 @@ def response_record(response: Response, fetched_at: float) -> bytes:
 
 def record_fields(member: bytes) -> tuple[dict[str, str], bytes]:
     """The WARC header and the block of a gzip member."""
-    head, _, rest = zlib.decompress(member, wbits=31).partition(b"\r\n\r\n")
+    head, _, rest = zlib.decompress(member, wbits=_GZIP).partition(b"\r\n\r\n")
     return dict(_header_pairs(head.decode())), rest[:-4]
 
 
@@ -118,15 +121,19 @@ def read_record(member: bytes) -> Response:
     )
 
 
-def read_member(folder: Path, place: WarcPlace, archived_to: str | None) -> bytes:
-    """A stored record: from the local file, or with one range request once the file is archived."""
-    if archived_to:
-        from storage.archive.s3 import s3_folder  # boto3 is slow to import, and most crawls never need it.
+def read_members(folder: Path, places: Sequence[WarcPlace], archived_to: str | None) -> list[bytes]:
+    """Records of one file, from the disk or, once it is archived, from S3. Neighbours share one range request."""
+    if not archived_to:
+        with (folder / places[0].file).open("rb", buffering=0) as file:
+            return [os.pread(file.fileno(), place.length, place.offset) for place in places]
+    from storage.archive.s3 import s3_folder  # boto3 is slow to import, and most crawls never need it.
 
-        return s3_folder(archived_to).read(f"{folder.name}/{place.file}", place.offset, place.length)
-    with (folder / place.file).open("rb", buffering=0) as file:
-        file.seek(place.offset)
-        return file.read(place.length)
+    start, end = min(place.offset for place in places), max(place.offset + place.length for place in places)
+    if end - start > sum(place.length for place in places) + _SKIPPED_BYTES:
+        halves = places[: len(places) // 2], places[len(places) // 2 :]
+        return [member for half in halves for member in read_members(folder, half, archived_to)]
+    span = s3_folder(archived_to).read(f"{folder.name}/{places[0].file}", start, end - start)
+    return [span[place.offset - start : place.offset - start + place.length] for place in places]
 
 
 def new_name() -> str:
@@ -145,12 +152,12 @@ def members(path: Path, known: dict[int, int] | None = None) -> Iterator[tuple[i
             while known and offset in known:
                 offset += known[offset]
             file.seek(offset)
-            inflater, parts = zlib.decompressobj(wbits=31), []
+            inflater, parts = zlib.decompressobj(wbits=_GZIP), []
             while not inflater.eof:
                 parts.append(file.read(16_384))
                 try:
                     inflater.decompress(parts[-1])
-                except zlib.error:
+                except zlib.error:  # type: ignore[misc]  # Its stub declares an instance.
                     return
                 if not parts[-1]:
                     return
@@ -175,7 +182,7 @@ def _record(kind: str, moment: float, fields: dict[str, str], block: bytes) -> b
         "Content-Length": str(len(block)),
     }
     head = "".join(["WARC/1.1\r\n", *(f"{name}: {value}\r\n" for name, value in fields.items()), "\r\n"])
-    return gzip.compress(head.encode() + block + b"\r\n\r\n", compresslevel=2, mtime=0)
+    return zlib.compress(head.encode() + block + b"\r\n\r\n", wbits=_GZIP)
 
 
 def _digest(content: bytes) -> str:

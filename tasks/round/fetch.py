@@ -12,7 +12,7 @@ from storage import Connection
 from storage.archive import warc_files
 from storage.crawl import Crawl
 from storage.crawling import frontier, hosts, rounds
-from tasks.recovery import seal
+from tasks.recovery import rest_hosts, seal
 from tasks.rules import scope_of
 from tasks.session import Session
 from tasks.step import step
@@ -49,9 +49,10 @@ def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
 
 def _record(crawl: Crawl, connection: Connection, number: int, report: FetchReport) -> None:
     rounds.record_fetches(connection, number, report.fetches)
-    frontier.give_back(connection, report.returned)
+    frontier.give_back(connection, [*report.returned, *(request.url_id for request in report.lost)])
     frontier.give_back(connection, report.postponed, postponed=True)
     hosts.save(connection, report.hosts.values())
+    rest_hosts(crawl, connection, (request.url for request in report.lost))
     hosts.save_robots(connection, list({file.origin: file for file in report.robots}.values()))
     warc_files.record(connection, [file for file in report.closed_files if file.archived_to])
     if report.sitemaps:

@@ -38,6 +38,7 @@ def parse_fetched(session: Session, fetched: Sequence[Fetched]) -> list[Parsed]:
         for one in fetched
         if one.fetch.place
     ]
+    responses.sort(key=lambda response: (response.place.file, response.place.offset))  # So that reads are few.
     readings = {reading.url_id: reading for reading in session.parse(responses, rules)}
     return [Parsed(one, readings.get(one.fetch.url_id) or _failure(one)) for one in fetched]
 

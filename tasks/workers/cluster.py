@@ -1,123 +1,104 @@
-"""Fetch and parse on a Dask cluster. Workers share no disk, so responses go to S3 before they count."""
+"""Split batches over the workers of a Dask cluster, through prefect-dask."""
 
-import multiprocessing
-import tempfile
-import threading
-import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache, partial
-from pathlib import Path
-from typing import TypeVar
+from functools import partial
+from typing import Any
+from uuid import uuid4
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
 from models.errors import ThresherError
-from models.fetching import FetchOrder, FetchReport, Lane
-from models.hashing import hash31
+from models.fetching import FetchOrder, FetchReport, Lane, Request
+from models.hashing import hash63
 from models.reading import Reading, ReadingRules
-from storage.archive.s3 import s3_folder
-from storage.folder import WARC_FOLDER, archive_url
 from tasks.step import Sealed
 from tasks.workers.jobs import StoredResponse
-from tasks.workers.local import Workers
+from tasks.workers.shards import fetch_shard, parse_shard
 
-_Result = TypeVar("_Result")
-_fetching = threading.Lock()  # A worker has one fetcher, however many threads Dask gives it.
+# How often a worker that has not answered yet is checked for life.
+_POLL_SECONDS = 2
+_WORKER_PATIENCE = 60
 
 
 class Cluster:
-    """Splits batches over the workers of one Dask scheduler, through prefect-dask."""
+    """One run's use of a Dask scheduler."""
 
     def __init__(self, scheduler: str) -> None:
         try:
             from prefect_dask.task_runners import DaskTaskRunner
         except ImportError:
             raise ThresherError("dask_scheduler needs the dask extra: install thresher-crawler[dask].") from None
-        self._open = ExitStack()
+        self._open, self._run = ExitStack(), uuid4().hex
+        self._unanswered: defaultdict[str, dict[int, Request]] = defaultdict(dict)  # By worker.
         try:
             self._runner = self._open.enter_context(
                 DaskTaskRunner(address=scheduler, client_kwargs={"timeout": 15, "set_as_default": False})
             )
-            self._runner.client.wait_for_workers(1, timeout=60)
+            self._runner.client.wait_for_workers(1, timeout=_WORKER_PATIENCE)
         except OSError as error:
             raise ThresherError(f"The Dask cluster at {scheduler} has no scheduler or no worker: {error}") from None
 
     def fetch(self, order: FetchOrder) -> FetchReport:
-        """Fetch a batch, split by host."""
-        shards: list[list[Lane]] = [[] for _ in range(self._size())]
+        """Fetch a batch, split by host.
+
+        Each shard is pinned to its worker, which may hold slow requests of earlier batches. That also keeps Dask from
+        running a dead worker's shard again, past the budget and the delay. What that worker held is reported as lost.
+        """
+        from dask.base import annotate
+
+        self._runner.client.wait_for_workers(1, timeout=_WORKER_PATIENCE)
+        living = self._workers()
+        shards: dict[str, list[Lane]] = {worker: [] for worker, held in self._unanswered.items() if held}
         for lane in order.lanes:
-            shards[hash31(lane.host.name) % len(shards)].append(lane)
-        # The next batch may go to another worker, so no request can be left in flight.
-        orders = [replace(order, lanes=lanes, wait_for_all=True, shards=len(shards)) for lanes in shards if lanes]
+            # By the highest hash, so that a host keeps its worker, and its connection, as others come and go.
+            worker = max(living, key=lambda address: hash63(address + lane.host.name))
+            shards.setdefault(worker, []).append(lane)
+            self._unanswered[worker] |= {request.url_id: request for request in lane.requests}
+        futures = {}
+        for worker, lanes in shards.items():
+            with annotate(workers=[worker]):
+                shard = replace(order, lanes=lanes, shards=len(living))
+                futures[worker] = self._submit("fetch shard", partial(fetch_shard, self._run, shard))
         whole = FetchReport()
-        for report in self._run("fetch shard", [partial(fetch_shard, part) for part in orders]):
-            whole.hosts |= report.hosts
-            for name in ("fetches", "returned", "postponed", "robots", "sitemaps", "closed_files"):
-                getattr(whole, name).extend(getattr(report, name))
+        for worker, future in futures.items():
+            whole.add(self._report_of(worker, future))
         return whole
 
     def parse(self, responses: Sequence[StoredResponse], rules: ReadingRules, processes: int | None) -> list[Reading]:
         """Parse a batch, in order."""
-        size = max(1, -(-len(responses) // self._size()))
+        size = max(1, -(-len(responses) // max(len(self._workers()), 1)))
         parts = [responses[start : start + size] for start in range(0, len(responses), size)]
-        calls = [partial(parse_shard, part, rules, processes) for part in parts]
-        return [reading for readings in self._run("parse shard", calls) for reading in readings]
+        futures = [self._submit("parse shard", partial(parse_shard, part, rules, processes)) for part in parts]
+        return [reading for future in futures for reading in future.result().value]
 
     def close(self) -> None:
         """Disconnect."""
         self._open.close()
 
-    def _size(self) -> int:
-        return max(len(self._runner.client.nthreads()), 1)
+    def _workers(self) -> list[str]:
+        return list(self._runner.client.nthreads())
 
-    def _run(self, name: str, calls: Sequence[Callable[[], _Result]]) -> list[_Result]:
+    def _submit(self, name: str, call: Callable[[], object]) -> Any:
         as_task = Task(_run_shard, name=name, cache_policy=NO_CACHE, persist_result=False)
-        futures = [self._runner.submit(as_task, {"call": Sealed(call)}) for call in calls]
-        return [future.result().value for future in futures]
+        return self._runner.submit(as_task, {"call": Sealed(call)})
+
+    def _report_of(self, worker: str, future: Any) -> FetchReport:
+        while worker in self._workers():
+            try:
+                state = future.wrapped_future.result(_POLL_SECONDS)
+            except TimeoutError:
+                continue
+            report: FetchReport = state.result().value
+            for url_id in *(fetch.url_id for fetch in report.fetches), *report.returned, *report.postponed:
+                self._unanswered[worker].pop(url_id, None)
+            return report
+        future.wrapped_future.cancel()
+        return FetchReport(lost=list(self._unanswered.pop(worker).values()))
 
 
 def _run_shard(call: Sealed) -> Sealed:
     return Sealed(call.value())
-
-
-def fetch_shard(order: FetchOrder) -> FetchReport:
-    """Fetch some hosts' URLs, and upload the responses."""
-    store = s3_folder(archive_url(order.settings))
-    with _fetching:
-        # Dask runs this again if a worker dies, and the dead one may have asked these hosts a moment ago.
-        now, delay = time.time(), order.settings.delay
-        lanes = [
-            replace(lane, host=replace(lane.host, next_at=max(lane.host.next_at, now + lane.host.interval(delay))))
-            for lane in order.lanes
-        ]
-        seconds = max(order.seconds, max(lane.host.interval(delay) for lane in lanes) + 1)
-        report = _workers(order.settings.processes).fetch(
-            replace(order, lanes=lanes, seconds=seconds), _spool(), close_file=True
-        )
-    for file in report.closed_files:
-        try:
-            store.upload(_spool() / file.name, f"{WARC_FOLDER}/{file.name}")
-        finally:
-            (_spool() / file.name).unlink()
-    report.closed_files = [replace(file, archived_to=store.url) for file in report.closed_files]
-    return report
-
-
-def parse_shard(responses: Sequence[StoredResponse], rules: ReadingRules, processes: int | None) -> list[Reading]:
-    """Parse responses that are in S3."""
-    return _workers(processes).parse(responses, rules, Path(WARC_FOLDER))
-
-
-@cache
-def _workers(processes: int | None) -> Workers:
-    # Dask's workers are daemons, which may have no children. Ours end with their parent in any case.
-    multiprocessing.current_process().daemon = False
-    return Workers(processes)
-
-
-@cache
-def _spool() -> Path:
-    return Path(tempfile.mkdtemp(prefix="thresher-"))

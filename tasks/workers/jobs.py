@@ -10,6 +10,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING
 from models import limits
 from models.fetching import FetchOrder, FetchReport, WarcPlace
 from models.parsing.document import Kind
-from storage.archive.warc import read_member, read_record
+from storage.archive.warc import read_members, read_record
 
 if TYPE_CHECKING:
     from models.reading import Reading, ReadingRules
@@ -89,9 +90,13 @@ def parse_batch(responses: Sequence[StoredResponse], rules: "ReadingRules", warc
     """Parse stored responses. A page that hangs a parser, even in C, ends this process."""
     from models.reading import read_response
 
+    members = [
+        member
+        for (_, archived_to), run in groupby(responses, lambda stored: (stored.place.file, stored.archived_to))
+        for member in read_members(warc_folder, [stored.place for stored in run], archived_to)
+    ]
     readings = []
-    for stored in responses:
-        response = read_record(read_member(warc_folder, stored.place, stored.archived_to))
+    for stored, response in zip(responses, map(read_record, members), strict=True):
         signal.alarm(limits.PARSE_SECONDS)  # With no handler, the signal kills.
         try:
             readings.append(

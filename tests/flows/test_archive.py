@@ -8,8 +8,7 @@ from pathlib import Path
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.support.prose import BIRDS, mixed_web
-from tests.support.running import QUICKLY, THRESHER, background, crawl, records, sql, stored, thresher, until
-from tests.support.services import free_port
+from tests.support.running import crawl, records, stored, thresher
 from tests.support.web import reply
 
 
@@ -80,49 +79,3 @@ def test_a_bad_key_bucket_or_store_loses_nothing(folder, new_site, s3, monkeypat
     assert "archive_to" not in (folder / "crawl.toml").read_text()
     thresher("archive", folder, "--to", f"s3://{bucket}/faults")
     assert read_back(client, bucket, "faults/", tmp_path).keys() == stored(folder).keys()
-
-
-def test_a_crawl_on_dask_survives_a_killed_worker_and_keeps_the_delay(
-    folder, new_site, s3, postgres, monkeypatch, tmp_path
-):
-    client, bucket = s3
-    sites = [new_site() for _ in range(6)]
-    seed, _ = mixed_web(sites, 30)
-    dask, address = Path(sys.executable).with_name("dask"), f"tcp://127.0.0.1:{free_port()}"
-    worker = (
-        dask,
-        "worker",
-        address,
-        "--nthreads",
-        2,
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-        "--host",
-        "127.0.0.1",
-    )
-    for name, value in {
-        "DATABASE_URL": postgres.url,
-        "ARCHIVE_TO": f"s3://{bucket}/dask",
-        "DASK_SCHEDULER": address,
-        "PROCESSES": "1",
-    }.items():
-        monkeypatch.setenv(f"THRESHER_{name}", value)
-    with (
-        background(
-            dask, "scheduler", "--host", address, "--no-dashboard", "--dashboard-address", "127.0.0.1:0", cwd=tmp_path
-        ),
-        background(*worker, cwd=tmp_path),
-        background(
-            THRESHER, "crawl", folder, "--seed", seed, "--scope", "web", *QUICKLY, "--delay", 0.3, stderr=None
-        ) as crawling,
-    ):
-        with background(*worker, cwd=tmp_path):
-            until(lambda: sum(len(site.paths) for site in sites) > 35 or crawling.poll() is not None, 200)
-        assert crawling.wait(200) == 0
-    assert len(stored(folder)) == 91
-    assert min(gap for site in sites for gap in site.gaps()) >= 0.3
-    assert sql(folder, "select count(*) from rounds where state != 'done'") == [(0,)]
-    assert not list(folder.glob("warc/*")) + list(folder.glob("*.db"))
-    thresher("archive", folder)
-    assert read_back(client, bucket, "dask/", tmp_path).keys() == stored(folder).keys()

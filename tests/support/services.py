@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import uuid
 from contextlib import contextmanager, suppress
@@ -123,3 +124,15 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=path, args=quiet)
         yield browser
         browser.close()
+
+
+@contextmanager
+def dask_cluster(**options):
+    """Yield a scheduler's address, and a function that gives a worker for the length of a block."""
+    dask, address = Path(sys.executable).with_name("dask"), f"tcp://127.0.0.1:{free_port()}"
+    quiet = "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with background(dask, "scheduler", "--host", address, *quiet, **options):
+        yield (
+            address,
+            lambda: background(dask, "worker", address, "--nthreads", 3, "--host", "127.0.0.1", *quiet, **options),
+        )

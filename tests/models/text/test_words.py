@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from models.parsing.document import Document
 from models.text.fingerprints import fingerprint
 from models.text.keywords import page_keywords
 from models.text.language import detect_language
 from models.text.lexicon import lexicon
-from models.text.tokens import split_words
+from models.text.tokens import split_chunk, split_words
 from tests.support.prose import prose
 
 
@@ -65,3 +67,10 @@ def test_near_copies_match_and_other_pages_do_not():
     assert set(original[1]) & set(edited[1])
     assert not original[0].matches(other[0])
     assert fingerprint(np.zeros(0, np.uint32), "")[1] == []
+
+
+@given(st.text("aAsBW19'-_./:,(", min_size=1, max_size=12))
+def test_ascii_is_split_as_any_other_text_is(chunk):
+    assert [token for token in split_chunk(f"{chunk}(") if token] == [
+        token for token in split_chunk(f"{chunk}«") if token
+    ]

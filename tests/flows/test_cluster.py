@@ -1,0 +1,39 @@
+import time
+
+from tests.flows.test_archive import read_back
+from tests.support.prose import mixed_web
+from tests.support.running import QUICKLY, THRESHER, background, sql, stored, thresher, until
+from tests.support.services import dask_cluster
+
+
+def test_a_crawl_on_dask_outlives_a_worker_and_a_slow_page_and_keeps_the_delay(
+    folder, new_site, s3, postgres, monkeypatch, tmp_path
+):
+    client, bucket = s3
+    sites, slow = [new_site() for _ in range(6)], new_site()
+    seed, _ = mixed_web(sites, 30)
+
+    def asked():
+        return sum(len(site.paths) for site in sites)
+
+    def after_the_others(_):
+        until(lambda: time.sleep(0.2) or asked() > 20)
+        return "<title>Late</title>"
+
+    slow.routes["/"] = after_the_others
+    with dask_cluster(cwd=tmp_path) as (address, worker), worker():
+        settings = {"DATABASE_URL": postgres.url, "ARCHIVE_TO": f"s3://{bucket}/dask", "DASK_SCHEDULER": address}
+        for name, value in (settings | {"PROCESSES": "1", "TIMEOUT": "90"}).items():
+            monkeypatch.setenv(f"THRESHER_{name}", value)
+        flags = "--seed", seed, "--seed", slow.origin, "--scope", "web", *QUICKLY, "--delay", 0.3
+        with background(THRESHER, "crawl", folder, *flags, stderr=None) as crawling:
+            with worker():
+                until(lambda: asked() > 35 or crawling.poll() is not None, 200)
+            assert crawling.wait(200) == 0
+    assert len(stored(folder)) == 92
+    assert slow.log[1].ended - slow.log[1].started < 60  # The others went on while it was in flight.
+    assert min(gap for site in sites for gap in site.gaps()) >= 0.3
+    assert sql(folder, "select count(*) from rounds where state != 'done'") == [(0,)]
+    assert not list(folder.glob("warc/*")) + list(folder.glob("*.db"))
+    thresher("archive", folder)
+    assert read_back(client, bucket, "dask/", tmp_path).keys() == stored(folder).keys()
