@@ -5,8 +5,7 @@ round's run is created from a deployment and handed straight to the flow engine.
 """
 
 import contextvars
-from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
@@ -42,7 +41,7 @@ class Rounds:
         self._session = session
         self._deployment = _round_deployment(session)
         self._threads = ThreadPoolExecutor(_OVERLAPPING)
-        self._running: deque[Future[State[Any]]] = deque()
+        self._running: list[Future[State[Any]]] = []
         self.failures_in_a_row = 0
 
     def __len__(self) -> int:
@@ -58,14 +57,11 @@ class Rounds:
         self.wait(leaving=_OVERLAPPING - 1 if overlap else 0)
 
     def wait(self, *, leaving: int = 0) -> None:
-        """Wait for the oldest rounds. A fault of the disk or the database is raised, since no round can succeed."""
-        while self._running and (len(self._running) > leaving or self._running[0].done()):
-            state = self._running.popleft().result()
-            # A round that a stop cut short has not failed; the next run finishes it.
-            is_fine = state.is_completed() or self._session.is_stopping
-            self.failures_in_a_row = 0 if is_fine else self.failures_in_a_row + 1
-            if not state.is_completed() and isinstance(error := state.result(raise_on_failure=False), StorageError):
-                raise error
+        """Wait until few enough rounds run. One that has a huge page to parse does not hold up the others."""
+        while ended := wait(self._running, 0 if len(self._running) <= leaving else None, FIRST_COMPLETED).done:
+            for future in [future for future in self._running if future in ended]:
+                self._running.remove(future)
+                self._count(future.result())
 
     def run(self, number: int, flags: dict[str, Any]) -> State[Any]:
         """Run one round to its end, as a subflow of the present flow run if there is one."""
@@ -90,6 +86,13 @@ class Rounds:
     def close(self) -> None:
         """Wait for the rounds that are still running."""
         self._threads.shutdown()
+
+    def _count(self, state: State[Any]) -> None:
+        # A round that a stop cut short has not failed; the next run finishes it.
+        is_fine = state.is_completed() or self._session.is_stopping
+        self.failures_in_a_row = 0 if is_fine else self.failures_in_a_row + 1
+        if not state.is_completed() and isinstance(error := state.result(raise_on_failure=False), StorageError):
+            raise error  # No round can succeed without the disk or the database.
 
 
 def rerun_round(folder: Path, stored: StoredRound, flags: dict[str, Any]) -> str | None:
