@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from array import array
 from collections import defaultdict
 from pathlib import Path
 
@@ -59,10 +60,15 @@ def central(texts):
 
 def mismatches(connection, pages):
     """The promoted phrases whose pages differ from those that a brute-force scan finds."""
-    indexed = defaultdict(set)
-    joined = "phrases left join phrase_pages p on p.phrase = id left join pages on number = page and hidden is null"
-    for words, url in connection.execute(text(f"select words, url from {joined}")):
-        indexed[tuple(words.split())] |= {url} - {None}
+    words_of = {
+        phrase: tuple(words.split()) for phrase, words in connection.execute(text("select id, words from phrases"))
+    }
+    indexed = {words: set() for words in words_of.values()}
+    for url, ids in connection.execute(
+        text("select url, phrases from pages join mentions on page = number where hidden is null")
+    ):
+        for phrase in array("I", ids):
+            indexed[words_of[phrase]].add(url)
     scanned = defaultdict(set)
     for page in pages:
         words = [fold(bare(token)) for chunk in split_chunks(page.text) for token in split_chunk(chunk)]
@@ -102,7 +108,7 @@ def main():
                 ours = [line.phrase for line in phrase_lists.top(connection, 10**6)]
                 print("{} of {} promoted phrases differ from a brute-force scan".format(*mismatches(connection, pages)))
                 live = sum(packed[0] for packed in connection.scalars(text("select packed from candidates")))
-                sizes = size_of(connection, "candidates"), size_of(connection, "phrases", "phrase_pages")
+                sizes = size_of(connection, "candidates"), size_of(connection, "phrases", "mentions")
             removed = clean.__wrapped__(crawl, time.time() + 31 * 86_400)
             print(f"After 31 days, cleaning removes {removed / live:.0%} of {live:,} candidates")
             with crawl.database.reading() as connection:

@@ -4,24 +4,22 @@ from prefect import flow, get_run_logger
 
 from flows.naming import run_name
 from models.errors import ThresherError
-from storage.corpus import phrases
 from storage.crawl import PHRASES_LOCK, RETRAIN_LOCK, open_crawl
 from tasks.artifacts import report_phrases
 from tasks.nightly.archive import archive
-from tasks.nightly.back_index import back_index, score_promoted
+from tasks.nightly.back_index import back_index
 from tasks.nightly.promote import clean, promote
 from tasks.nightly.retrain import rescore_pages, retrain
+from tasks.nightly.score_phrases import score_promoted
 
 
 @flow(name="phrases", flow_run_name=run_name("phrases"), persist_result=False)
 def phrases_flow(folder: str) -> str:
     """Promote the candidates that have spread, back-index them, and clean out the old ones."""
     with open_crawl(folder) as crawl, crawl.database.lock(PHRASES_LOCK):
-        with crawl.database.reading() as connection:
-            changed = phrases.changed(connection)
         promoted = promote(crawl)
         checked = back_index(crawl)
-        score_promoted(crawl, changed)
+        score_promoted(crawl)
         removed = clean(crawl)
     return _logged(f"Promoted {promoted:,} phrases, checked {checked:,} pages and removed {removed:,} old candidates.")
 

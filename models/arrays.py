@@ -17,7 +17,7 @@ def floats(values: ArrayLike) -> Floats:
     return np.asarray(values)
 
 
-def sum_by(groups: Integers, values: Floats, size: int) -> Floats:
+def sum_by(groups: Integers, values: Floats | Booleans, size: int) -> Floats:
     """The sum of the values in each of `size` groups."""
     return np.bincount(groups, values, size).astype(float, copy=False)
 
@@ -56,6 +56,11 @@ def distinct(values: Integers) -> Integers:
     """The values in order, once each. On large arrays a plain sort is several times faster than `np.unique`."""
     ordered = np.sort(values)
     return ordered[np.append(True, ordered[1:] != ordered[:-1])] if len(ordered) else ordered
+
+
+def count_distinct(groups: Integers, values: Integers, size: int) -> Integers:
+    """How many different values, of up to 32 bits, each of at least `size` groups has."""
+    return np.bincount(distinct(groups.astype(np.int64) << 32 | values) >> 32, minlength=size)
 
 
 def runs_of_equals(values: Integers) -> tuple[Integers, Integers, Integers]:

@@ -3,9 +3,10 @@
 from sqlalchemy import ColumnElement, literal_column
 
 from models.outcomes import State
-from storage.schema import pages, urls
+from storage.schema import pages, phrases, urls
 
 IS_SHOWN = pages.c.hidden.is_(None)
+IS_LISTED = (phrases.c.score > 0) & ~phrases.c.is_fragment
 IS_HUB_ENOUGH = pages.c.hub > literal_column("0.1")
 
 

@@ -20,6 +20,8 @@ SQLITE_FILE = "crawl.db"
 # Writers take turns, and the longest turn, a batch of the nightly run, takes a few seconds.
 _BUSY_SECONDS = 300
 _LOCK_POLL_SECONDS = 0.01
+# SQLite empties a connection's cache whenever another has written, so only the one that writes keeps a warm one.
+_READER_CACHE_KB, _WRITER_CACHE_KB = 4_000, 64_000
 
 
 class Database:
@@ -32,11 +34,12 @@ class Database:
         self.is_sqlite = settings.database_url is None
         if settings.database_url is None:
             self._place = str(folder / SQLITE_FILE)
-            self._engine = _sqlite_engine(folder / SQLITE_FILE)
+            self._engine = _sqlite_engine(folder / SQLITE_FILE, _READER_CACHE_KB)
+            self._writing_engine = _sqlite_engine(folder / SQLITE_FILE, _WRITER_CACHE_KB)
         else:
             url = make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
             self._place = f"{url.database} at {url.host}"
-            self._engine = _postgres_engine(url, self._schema)
+            self._engine = self._writing_engine = _postgres_engine(url, self._schema)
 
     def migrate(self) -> None:
         """Create the tables, or bring them up to this release's format."""
@@ -60,7 +63,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A transaction. A crawl has one writer at a time, so writers neither deadlock nor fail midway."""
-        with self._writer, self._explaining_faults(), self._engine.begin() as connection:
+        with self._writer, self._explaining_faults(), self._writing_engine.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
@@ -90,6 +93,7 @@ class Database:
     def close(self) -> None:
         """Close all connections, which leaves SQLite as one file that can be copied."""
         self._engine.dispose()
+        self._writing_engine.dispose()
 
     @contextmanager
     def _file_lock(self, name: str) -> Iterator[Callable[[], bool]]:
@@ -131,26 +135,20 @@ def _revision(connection: Connection) -> str | None:
     return revision
 
 
-def _sqlite_engine(path: Path) -> Engine:
+def _sqlite_engine(path: Path, cache_kb: int) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-        pool_use_lifo=True,  # The connection last used has the warm cache.
         hide_parameters=True,
     )
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        # Pages are a few kB each, and would leave much of a 4 kB block empty. A lost commit is redone from the WARC
-        # files.
-        for pragma in (
-            "page_size=16384",
-            "journal_mode=WAL",
-            "synchronous=NORMAL",
-            "cache_size=-20000",
-            "wal_autocheckpoint=4000",
-        ):
-            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("PRAGMA page_size=16384")  # Rows of a few kB would leave much of a 4 kB block empty.
+        connection.execute("PRAGMA journal_mode=WAL")
+        connection.execute("PRAGMA synchronous=NORMAL")  # A lost commit is redone from the WARC files.
+        connection.execute("PRAGMA wal_autocheckpoint=4000")
+        connection.execute(f"PRAGMA cache_size=-{cache_kb}")
 
     return engine
 

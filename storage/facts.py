@@ -21,8 +21,11 @@ class Fact(StrEnum):
     SWEEP = "sweep"  # How far the slow rescoring of the whole frontier has come.
     TRAINED_ON = "trained on"
     PROMOTED_TO = "promoted to"  # The last page whose candidates were counted.
-    COUNTED_AT = "counted at"  # The size of the crawl when all phrases were last scored.
-    WORD_COUNTS = "word counts"
+    LAST_PHRASE = "last phrase"  # The highest phrase id ever given.
+    INDEXED_PHRASE = "indexed phrase"  # The last phrase that was back-indexed.
+    WORD_COUNTS = "word counts"  # With the last page that was back-indexed.
+    TRENDS = "trends"
+    SCORED_AT = "scored at"  # The size of the crawl when all phrases were last scored.
 
 
 def read_bytes(connection: Connection, name: Fact) -> bytes | None:

@@ -171,6 +171,7 @@ pages = Table(
     Column("duplicate_of", BigInteger),
     Index("pages_url", "url_id", unique=True),
     Index("pages_relevance", "relevance"),
+    _partial("pages_published", "published", where="published IS NOT NULL"),
     _partial("pages_hubs", "hub", where="hub > 0.1"),
     _partial("pages_copies", "duplicate_of", where="duplicate_of IS NOT NULL"),
 )
@@ -187,7 +188,10 @@ features = Table(
     _needed("links", LargeBinary),  # The link graph: the ids that the page links to outside its menus.
 )
 
-texts = Table("texts", metadata, _key("page", Integer), _needed("text", LargeBinary), _needed("words", LargeBinary))
+texts = Table("texts", metadata, _key("page", Integer), _needed("text", LargeBinary))
+
+# A page's words as hashes, so that back-indexing never has to split text. Short rows leave less of a block empty.
+words = Table("words", metadata, _key("page", Integer), _needed("words", LargeBinary))
 
 bands = Table("bands", metadata, _key("band", BigInteger), _key("page", Integer), sqlite_with_rowid=False)
 
@@ -227,30 +231,23 @@ phrases = Table(
     _needed("key", BigInteger),
     _needed("phrase", CleanText),
     _needed("words", CleanText),  # Folded, with spaces between.
-    _needed("checked_to", Integer),  # The watermark: every page up to this number has been searched for it.
-    _needed("is_stale", Boolean, "true"),  # Its counts need working out again.
     _needed("sites", Integer, "0"),
     _needed("pages", Integer, "0"),
+    _needed("contexts", Integer, "0"),
+    _needed("leaning", Integer, "0"),
     _needed("score", Double, "0"),  # Zero for dates, filler and template text.
     _needed("is_fragment", Boolean, "false"),
     Index("phrases_key", "key", unique=True),
     Index("phrases_score", "score"),
-    _partial("phrases_stale", "id", where="is_stale"),
 )
 
-phrase_pages = Table(
-    "phrase_pages",
-    metadata,
-    _key("phrase", Integer),
-    _key("page", Integer),
-    _needed("context", Integer),
-    _needed("usage", Integer),  # Flags: a name, a noun, whole.
-    Index("phrase_pages_page", "page"),
-    sqlite_with_rowid=False,
+# The arrays of `Mentions`, for each page that has been back-indexed.
+mentions = Table(
+    "mentions", metadata, _key("page", Integer), _needed("phrases", LargeBinary), _needed("uses", LargeBinary)
 )
 
-# Pages that were replaced, hidden or shown again since the last phrase run.
-changed_pages = Table("changed_pages", metadata, _key("page", Integer))
+# Pages that were hidden and are shown again, whose candidates have yet to be counted.
+shown_again = Table("shown_again", metadata, _key("page", Integer))
 
 # Single values: counters, watermarks, and the small models as arrays.
 facts = Table("facts", metadata, _key("name", CleanText), _needed("value", LargeBinary))

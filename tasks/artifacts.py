@@ -90,13 +90,13 @@ def report_crawl(crawl: Crawl) -> None:
 def report_phrases(crawl: Crawl) -> None:
     """The best phrases, and those trending in the week of the newest post."""
     with crawl.database.reading() as connection:
-        top, newest = phrase_lists.top(connection, _ROWS), phrase_lists.newest_date(connection)
-        trends = phrase_lists.trending(connection, newest + 1, _ROWS).trends if newest else []
+        top, found = phrase_lists.top(connection, _ROWS), phrase_lists.latest_trends(connection)
+    trends = found.trends if found else []
     _table(crawl, "top-phrases", [{"phrase": line.phrase, "sites": line.sites, "pages": line.pages} for line in top])
     _table(
         crawl,
         "trending-phrases",
-        [{"phrase": trend.phrase, "sites": len(trend.sources), "weeks": sparkline(trend.weekly)} for trend in trends],
+        [{"phrase": trend.phrase, "sites": trend.sites, "weeks": sparkline(trend.weekly_share)} for trend in trends],
     )
 
 

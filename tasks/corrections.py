@@ -18,7 +18,7 @@ from storage.corpus import pages, phrases, scores, search, texts
 from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, PHRASES_LOCK, Crawl
 from storage.crawling import frontier, hosts, seeds, yields
 from storage.folder import WARC_FOLDER
-from tasks.nightly.back_index import rescore_phrases
+from tasks.nightly.score_phrases import rescore_phrases
 from tasks.recovery import recover
 from tasks.rules import scope_of
 from tasks.scoring import refit, rescore
@@ -75,9 +75,9 @@ def forget(crawl: Crawl, site: str) -> tuple[int, list[str]]:
             dropped = pages.remove(connection, ids)
             if dropped and database.is_sqlite:
                 _rebuild_search(connection)
-            changed, holders = phrases.changed(connection), warc_files.offsets_of(connection, ids)
+            holders = warc_files.offsets_of(connection, ids)
             archived = {file.name: file.archived_to for file in warc_files.finished(connection)}
-        rescore_phrases(crawl, changed)
+        rescore_phrases(crawl)
         with database.writing() as connection:
             phrases.drop_unused(connection)
         for name, offsets in holders.items():

@@ -12,7 +12,7 @@ from models.errors import BusyError
 from models.fetching import FetchOrder, FetchReport
 from storage.crawl import CRAWL_LOCK, Crawl, open_crawl
 from storage.folder import WARC_FOLDER
-from tasks.workers.jobs import StoredResponse
+from tasks.workers.jobs import StoredResponse, share_one_heap
 from tasks.workers.local import StoppedError, Workers
 
 if TYPE_CHECKING:
@@ -124,6 +124,7 @@ def session_of(folder: Path | str, limits: Mapping[str, Any], *, wait: bool = Fa
         yield _open[path]
         return
     with ExitStack() as stack:
+        share_one_heap()
         crawl = stack.enter_context(open_crawl(path, limits))
         try:
             stack.enter_context(crawl.database.lock(CRAWL_LOCK, seconds=None if wait else _LOCK_PATIENCE))

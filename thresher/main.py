@@ -12,8 +12,6 @@ def main() -> None:
     # The arrays are small and the cores are busy with parsing, so BLAS threads would only spin.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")
-    # For the workers: glibc would keep a heap for each of their threads.
-    os.environ.setdefault("MALLOC_ARENA_MAX", "2")
     from thresher.app import app  # Worker processes import this module too, and need none of that.
     from thresher.terminal import say
 

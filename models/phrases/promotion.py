@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Booleans, Integers, contains, distinct, find
+from models.arrays import Booleans, Integers, contains, count_distinct, distinct, find
 from models.phrases.candidates import SIGHTING, packed_sightings
 
 # Spellings compared for each phrase.
@@ -51,11 +51,8 @@ class Sightings:
         keys = np.sort(self.keys)
         frequent = distinct(keys[needed - 1 :][keys[needed - 1 :] == keys[: max(len(keys) - needed + 1, 0)]])
         found = contains(frequent, self.keys)
-        groups = find(frequent, self.keys[found])[0].astype(np.int64) << 32
-        sources, contexts = (
-            np.bincount(distinct(groups | values[found]) >> 32, minlength=len(frequent))
-            for values in (self.sources, self.contexts)
-        )
+        groups = find(frequent, self.keys[found])[0]
+        sources, contexts = (count_distinct(groups, own[found], len(frequent)) for own in (self.sources, self.contexts))
         return frequent[np.minimum(sources, contexts) >= needed]
 
     def examples(self, keys: Integers) -> Self:

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, floats
+from models.arrays import Floats, Integers, count_distinct, floats
 from models.phrases.filler import is_filler
 from models.phrases.matching import word_code
+from models.phrases.mentions import Mentions
 from models.phrases.spread import Spread
+from models.phrases.usage import Usage
 from models.phrases.word_counts import WordCounts
 
 # A phrase gives way to a longer one that has this share of its pages.
@@ -17,35 +19,46 @@ _WHOLE_SHARE = 0.6
 _HOLIDAY = 5
 # "I really want" and "was pretty sure" are the commonest filler, and a name next to never follows a pronoun.
 _VERB_COST = 3
+# How far each sum of `Usage` flags is that of a name or a noun.
+_WORTH = {Usage.NAME: 1, Usage.NOUN: 1, Usage.OPENS: -1, Usage.VERB: -_VERB_COST}
+_LEANING = np.array([sum(worth for flag, worth in _WORTH.items() if flag & flags) for flags in range(sum(Usage) + 1)])
 
 
 class PhraseCounts(NamedTuple):
-    """A promoted phrase, and on how many shown pages it is used in each way."""
+    """Promoted phrases over the shown pages, column by column."""
 
-    id: int
-    words: str
-    sites: int
-    pages: int
-    contexts: int
-    name: int
-    noun: int
-    opens: int
-    verb: int
+    id: Integers
+    sites: Integers
+    pages: Integers
+    contexts: Integers
+    leaning: Integers  # Summed over its pages.
 
 
-def score_phrases(phrases: Sequence[PhraseCounts], word_counts: WordCounts, spread: Spread) -> Floats:
+def count_phrases(ids: Integers, mentions: Mentions) -> PhraseCounts:
+    """Count phrases over mentions whose owners are sites."""
+    found, size = mentions.phrases, int(ids.max(initial=0)) + 1
+    return PhraseCounts(
+        ids,
+        sites=count_distinct(found, mentions.owners, size)[ids],
+        pages=np.bincount(found, minlength=size)[ids],
+        contexts=count_distinct(found, mentions.contexts, size)[ids],
+        leaning=np.bincount(found, _LEANING[mentions.usage], size)[ids].astype(np.int64),
+    )
+
+
+def phrase_scores(counts: PhraseCounts, texts: Sequence[str], word_counts: WordCounts, spread: Spread) -> Floats:
     """A score for each phrase; zero keeps it off the lists.
 
     score    = sqrt(cohesion x sources) x exp(how far its uses are those of a name or a noun)
     cohesion = its sources / the geometric mean of the pages with its first word and with its last
     """
-    words = [phrase.words.split() for phrase in phrases]
-    sites, pages, contexts, name, noun, opens, verb = np.array([phrase[2:] for phrase in phrases], float).T
+    words = [text.split() for text in texts]
+    _, sites, pages, contexts, leaning = counts
     first, last = (word_counts.of(np.array([word_code(parts[edge]) for parts in words], np.uint32)) for edge in (0, -1))
     sources = np.minimum(pages if spread.counts_pages else sites, contexts)
     pages = np.maximum(pages, 1)
     cohesion = sources / np.sqrt(np.maximum(first, pages) * np.maximum(last, pages))
-    usage = (name + noun - opens - _VERB_COST * verb) / (pages + 1)
+    usage = leaning / (pages + 1)
     scores: Floats = np.sqrt(cohesion * sources) * np.exp(usage)
     is_vague = [
         is_filler(parts, may_be_holiday=count >= _HOLIDAY * spread.needed)

@@ -1,12 +1,13 @@
 """Find the phrases that more sites use this week than used to, and group the variants of one story."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+import numpy as np
+
+from models.arrays import Integers, count_distinct, sum_by
 from models.phrases.filler import is_filler
+from models.phrases.mentions import Mentions
 from models.phrases.usage import Usage
 
 WEEK = 7 * 86_400
@@ -20,86 +21,80 @@ _UNSEEN = 0.35
 # A rise by chance alone seldom scores this much.
 _LEAST_SCORE = 2.0
 _SHARED_PAGES = 0.2
+# Phrases for each story that is wanted: a story has many variants, and some phrases are filler.
+_LOOKED_AT = 25
 
 
-class Mention(NamedTuple):
-    """A phrase on a page of the present week."""
+@dataclass(frozen=True, slots=True)
+class Week:
+    """The posts of seven days."""
 
-    phrase: int
-    page: int
-    source: str
-    context: int
-    usage: int
+    numbers: Sequence[int]
+    sources: Integers  # Of each post: its site's code, or its own number where there are too few sites.
+    mentions: Mentions  # Their owners are places among the posts.
+
+    @property
+    def active(self) -> int:
+        """How many sources published."""
+        return len(set(self.sources.tolist()))
+
+    def sources_using(self, size: int) -> Integers:
+        """How many sources used each of the phrases with ids below `size`."""
+        return count_distinct(self.mentions.phrases, self.sources[self.mentions.owners], size)[:size]
 
 
 @dataclass(slots=True)
 class Trend:
     """A story, under the phrase that names it best."""
 
-    id: int
     phrase: str
     words: list[str]
     score: float
-    sources: set[str]
+    sources: set[int]
     pages: set[int]
     weekly: list[float]  # The share of active sources that used it, oldest week first.
     variants: list[str] = field(default_factory=list)
 
 
 def find_trends(
-    mentions: Iterable[Mention],
-    past: Mapping[tuple[int, int], int],
-    active: Mapping[int, int],
-    phrases: Mapping[int, tuple[str, str]],
-    *,
-    most: int,
+    weeks: Sequence[Week], look_up: Callable[[list[int]], Mapping[int, tuple[str, str]]], *, most: int
 ) -> list[Trend]:
-    """The strongest trends.
+    """The strongest trends of the first week against the others, which go back from it.
 
-    `past` maps a phrase and a number of weeks ago to the sources that used it then, and `active` maps the
-    weeks to all sources that published. `phrases` gives each phrase's spelling and its folded words.
+    `look_up` gives the spelling and the folded words of phrases.
     """
-    by_phrase = defaultdict(list)
-    for mention in mentions:
-        by_phrase[mention.phrase].append(mention)
-    trends = []
-    for phrase, found in by_phrase.items():
-        spelling, words = phrases[phrase][0], phrases[phrase][1].split()
-        sources = {mention.source for mention in found}
-        count = min(len(sources), len({mention.context for mention in found}))
-        before = [past.get((phrase, week), 0) for week in range(1, WEEKS)]
-        expected = active[0] * sum(before) / sum(active.get(week, 0) for week in range(1, WEEKS)) + _UNSEEN
-        if (
-            count < FEWEST_SOURCES
-            or count <= 1.5 * expected
-            or is_filler(words, may_be_holiday=count >= 5 * FEWEST_SOURCES)
-        ):
-            continue
-        # The log-likelihood ratio of a Poisson count. Stories are about names, so those count for more.
-        names = sum(bool(mention.usage & Usage.NAME) for mention in found) / len(found)
-        score = (count * math.log(count / expected) - count + expected) * (0.4 + names)
-        weekly = [used / max(active.get(week, 0), 1) for week, used in enumerate([len(sources), *before])][::-1]
-        if score >= _LEAST_SCORE:
-            trends.append(Trend(phrase, spelling, words, score, sources, {mention.page for mention in found}, weekly))
+    now, size = weeks[0].mentions, int(weeks[0].mentions.phrases.max(initial=0)) + 1
+    used, active = np.array([week.sources_using(size) for week in weeks]), np.array([week.active for week in weeks])
+    count = np.minimum(used[0], count_distinct(now.phrases, now.contexts, size))
+    expected = active[0] * used[1:].sum(axis=0) / active[1:].sum() + _UNSEEN
+    names = sum_by(now.phrases, now.usage & Usage.NAME != 0, size) / np.maximum(np.bincount(now.phrases, None, size), 1)
+    # The log-likelihood ratio of a Poisson count. Stories are about names, so those count for more.
+    scores = (count * np.log(np.maximum(count, 1) / expected) - count + expected) * (0.4 + names)
+    risen = np.flatnonzero((count >= FEWEST_SOURCES) & (count > 1.5 * expected) & (scores >= _LEAST_SCORE))
+    risen = risen[np.argsort(-scores[risen], kind="stable")[: _LOOKED_AT * most]]
+    now, trends = now.where(np.isin(now.phrases, risen)), []
+    for phrase, (spelling, words) in look_up(risen.tolist()).items():
+        if not is_filler(words.split(), may_be_holiday=count[phrase] >= 5 * FEWEST_SOURCES):
+            posts = now.owners[now.phrases == phrase]
+            sources, pages = set(weeks[0].sources[posts].tolist()), {weeks[0].numbers[post] for post in posts}
+            weekly = (used[:, phrase] / np.maximum(active, 1))[::-1].tolist()
+            trends.append(Trend(spelling, words.split(), float(scores[phrase]), sources, pages, weekly))
     return _group(sorted(trends, key=lambda trend: (-trend.score, trend.phrase)), most)
 
 
 def _group(trends: list[Trend], most: int) -> list[Trend]:
     stories: list[list[Trend]] = []
-    for trend in trends[: 20 * most]:
-        story = next(
-            (
-                story
-                for story in stories
-                if _are_variants(trend, story[0]) or any(set(trend.words) <= set(other.words) for other in story)
-            ),
-            None,
-        )
+    for trend in trends:
+        story = next((story for story in stories if _belongs(trend, story)), None)
         if story:
             story.append(trend)
-        else:
+        elif len(stories) < most:
             stories.append([trend])
-    return [_merge(story) for story in stories[:most]]
+    return [_merge(story) for story in stories]
+
+
+def _belongs(trend: Trend, story: list[Trend]) -> bool:
+    return _are_variants(trend, story[0]) or any(set(trend.words) <= set(other.words) for other in story)
 
 
 def _are_variants(one: Trend, other: Trend) -> bool:
@@ -122,7 +117,6 @@ def _merge(story: list[Trend]) -> Trend:
     ]
     name = max(fuller, key=lambda trend: (len(trend.words), trend.score))
     return Trend(
-        name.id,
         name.phrase,
         name.words,
         lead.score,

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, LargeBinary, delete, func, sel
 from models.phrases.candidates import CANDIDATES_PER_PAGE, SIGHTING
 from storage.bulk import among, insert_rows
 from storage.conditions import IS_SHOWN
-from storage.schema import candidates, changed_pages, pages
+from storage.schema import candidates, pages, shown_again
 
 _BATCH = 20_000
 # Counting needs no spellings, which come last.
@@ -18,7 +18,17 @@ def is_new(after: int) -> ColumnElement[bool]:
     """Rows of pages past a watermark, or that were hidden and are shown again."""
     # As one list of keys, since an OR would have the database read every row.
     past = select(pages.c.number).where(pages.c.number > after).correlate(None)
-    return candidates.c.page.in_(past.union(select(changed_pages.c.page)))
+    return candidates.c.page.in_(past.union(select(shown_again.c.page)))
+
+
+def uncounted(connection: Connection) -> list[int]:
+    """The pages that are shown again."""
+    return list(connection.scalars(select(shown_again.c.page)))
+
+
+def mark_counted(connection: Connection, numbers: Iterable[int]) -> None:
+    """Take pages off that list."""
+    connection.execute(delete(shown_again).where(among(connection, shown_again.c.page, numbers)))
 
 
 def seen_between(start: float, end: float) -> ColumnElement[bool]:

@@ -15,7 +15,7 @@ from storage import facts
 from storage.bulk import among, execute_many, insert_rows, update_rows
 from storage.conditions import IS_HUB_ENOUGH
 from storage.corpus import search
-from storage.schema import bands, candidates, changed_pages, features, pages, texts
+from storage.schema import bands, candidates, features, mentions, pages, shown_again, texts, words
 
 _WITH_FEATURES = pages.join(features, features.c.page == pages.c.number)
 
@@ -89,9 +89,8 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
         profile=[page.profile for page in parsed],
         links=[page.links.astype("<i8").tobytes() for page in new],
     )
-    insert_rows(
-        connection, texts, page=numbers, text=[page.text for page in parsed], words=[page.words for page in parsed]
-    )
+    insert_rows(connection, texts, page=numbers, text=[page.text for page in parsed])
+    insert_rows(connection, words, page=numbers, words=[page.words for page in parsed])
     insert_rows(connection, candidates, page=numbers, seen_at=times, packed=[page.candidates for page in parsed])
     originals = [(number, page.page) for number, page in zip(numbers, new, strict=True) if page.duplicate_of is None]
     pairs = sorted((band, number) for number, page in originals for band in page.bands)
@@ -107,7 +106,7 @@ def remove(connection: Connection, url_ids: Collection[int]) -> int:
     if not gone:
         return 0
     numbers = [number for number, _ in gone]
-    for table in features, texts, candidates:
+    for table in features, texts, words, candidates, mentions:
         connection.execute(delete(table).where(among(connection, table.c.page, numbers)))
     search.unindex(connection, numbers)
     heirs: dict[int, int] = {}
@@ -123,8 +122,7 @@ def remove(connection: Connection, url_ids: Collection[int]) -> int:
         connection.execute(update(pages).where(pages.c.number == number).values(**values))
         if heir == url_id:
             connection.execute(update(bands).where(bands.c.page == old_numbers[original]).values(page=number))
-            numbers.append(number)
-    insert_rows(connection, changed_pages, page=numbers)
+            insert_rows(connection, shown_again, page=[number])
     return len(gone)
 
 
@@ -140,7 +138,7 @@ def regate(connection: Connection, refusals: Mapping[int, Outcome | None], langu
         if reason != hidden:
             changes[number] = reason
     update_rows(connection, pages, number=list(changes), hidden=list(changes.values()))
-    insert_rows(connection, changed_pages, page=list(changes))
+    insert_rows(connection, shown_again, page=[number for number, reason in changes.items() if not reason])
 
 
 def seen_again(connection: Connection, url_ids: Collection[int], moment: float) -> None:

@@ -1,13 +1,16 @@
 """Read the stored text and words of pages."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from sqlalchemy import Connection, select
+import numpy as np
+from sqlalchemy import Connection, Select, select
 
+from models.arrays import Integers
 from models.compression import decompress
 from storage.bulk import among
 from storage.conditions import IS_SHOWN
-from storage.schema import pages, texts
+from storage.schema import pages, texts, words
 
 _JOINED = pages.join(texts, texts.c.page == pages.c.number)
 
@@ -25,16 +28,14 @@ def sample(connection: Connection, *, best: int, others: int) -> list[tuple[byte
     return [(text, language) for text, language in connection.execute(query.order_by(pages.c.url_id))]
 
 
-def words_after(connection: Connection, after: int, most: int) -> list[tuple[int, bytes]]:
-    """The numbers and word arrays of the next pages."""
-    query = select(texts.c.page, texts.c.words).where(texts.c.page > after).order_by(texts.c.page).limit(most)
-    return [(number, decompress(words)) for number, words in connection.execute(query)]
+def words_after(connection: Connection, after: int, most: int) -> dict[int, Integers]:
+    """The word arrays of the next pages, by number."""
+    return _words(connection, select(words).where(words.c.page > after).limit(most))
 
 
-def words_of(connection: Connection, numbers: Iterable[int]) -> list[tuple[int, bytes]]:
+def words_of(connection: Connection, numbers: Iterable[int]) -> dict[int, Integers]:
     """The same for given pages."""
-    query = select(texts.c.page, texts.c.words).where(among(connection, texts.c.page, numbers))
-    return [(number, decompress(words)) for number, words in connection.execute(query)]
+    return _words(connection, select(words).where(among(connection, words.c.page, numbers)))
 
 
 def every_text(connection: Connection, after: int, most: int) -> Iterator[tuple[int, str, str, str]]:
@@ -44,3 +45,8 @@ def every_text(connection: Connection, after: int, most: int) -> Iterator[tuple[
         query.where(pages.c.number > after).order_by(pages.c.number).limit(most)
     ):
         yield number, language, title, decompress(text).decode()
+
+
+def _words(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[int, Integers]:
+    rows = connection.execute(query.order_by(words.c.page))
+    return {number: np.frombuffer(decompress(packed), "<u4") for number, packed in rows}

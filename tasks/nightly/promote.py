@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Integers, contains, distinct, find
-from models.hashing import hash31
 from models.phrases.candidates import Candidates
 from models.phrases.promotion import Sightings
-from models.phrases.spread import Spread
+from models.phrases.spread import Spread, site_codes
 from models.text.tokens import split_words
 from storage import Connection, facts
 from storage.corpus import candidates, phrases
@@ -29,7 +28,8 @@ def promote(crawl: Crawl) -> int:
     """Count the candidates of new pages over all live candidates. Returns how many were promoted."""
     with crawl.database.reading() as connection:
         last_page, watermark = facts.read(connection, Fact.LAST_PAGE, 0), facts.read(connection, Fact.PROMOTED_TO, 0)
-        spread, promoted = phrases.spread(connection), phrases.keys(connection)
+        spread, promoted = phrases.spread(connection), phrases.promoted(connection).keys
+        shown_again = candidates.uncounted(connection)
         spellings: dict[int, str] = {}
         for sightings in _sightings_of_keys(connection, spread, candidates.is_new(watermark) if watermark else None):
             keys = sightings.spread_to(spread.needed)
@@ -42,6 +42,7 @@ def promote(crawl: Crawl) -> int:
             [" ".join(split_words(phrase)) for phrase in spellings.values()],
         )
         facts.write(connection, Fact.PROMOTED_TO, last_page)
+        candidates.mark_counted(connection, shown_again)
     return len(spellings)
 
 
@@ -59,7 +60,7 @@ def clean(crawl: Crawl, now: float | None = None) -> int:
         is_old = candidates.seen_between(0, cutoff) & counted
         if not (old_pages := candidates.pages_where(connection, is_old)):
             return 0
-        spread, promoted = phrases.spread(connection), phrases.keys(connection)
+        spread, promoted = phrases.spread(connection), phrases.promoted(connection).keys
         fresh, lately = (
             candidates.pages_where(connection, candidates.seen_between(start, np.inf))
             for start in (cutoff, cutoff - age)
@@ -108,8 +109,7 @@ def _sightings_of_keys(connection: Connection, spread: Spread, rows: Any) -> Ite
 
 def _read(connection: Connection, spread: Spread, *conditions: Any) -> Iterator[Sightings]:
     for numbers, sites, packed in candidates.sightings(connection, *conditions):
-        hashes = {site: hash31(site) for site in set(sites)}
-        yield Sightings.of(numbers, numbers if spread.counts_pages else [hashes[site] for site in sites], packed)
+        yield Sightings.of(numbers, numbers if spread.counts_pages else site_codes(sites), packed)
 
 
 def _usual_spellings(connection: Connection, examples: Sightings) -> dict[int, str]:

@@ -66,7 +66,7 @@ def retrain(crawl: Crawl) -> str:
     if not _uses_vectors(crawl):
         return "Nothing to train: this crawl has no topic, or scores by TF-IDF alone."
     with crawl.database.reading() as connection:
-        keys = phrases.keys(connection, listed_only=True)
+        keys = phrases.promoted(connection, listed_only=True).keys
         corpus = [facts.read(connection, facts.Fact.LAST_PAGE, 0), len(keys)]
         if corpus == facts.read(connection, facts.Fact.TRAINED_ON, None):
             return "No new pages or phrases since the last training."

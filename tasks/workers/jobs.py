@@ -1,5 +1,6 @@
 """What runs inside the worker processes. Importing this never imports Prefect or the database."""
 
+import ctypes
 import gc
 import logging
 import multiprocessing
@@ -43,11 +44,19 @@ class _Worker:
 
 
 _worker = _Worker()
+_M_ARENA_MAX = -8
+
+
+def share_one_heap() -> None:
+    """Keep glibc from holding a heap for each thread, which costs a crawl hundreds of MB. Others have no such call."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def start_worker(stopping: Event) -> None:
     """Set up a worker process, which must not outlive its parent however that one dies."""
     _worker.stopping = stopping
+    share_one_heap()
     logging.disable()  # Libraries warn about broken pages, which already have an outcome.
     gc.set_threshold(200_000, 50, 50)  # Parsing makes few cycles, and a full pass would walk every cache.
     with suppress(ValueError, OSError):  # A socket for each host; macOS allows 256 files unless asked.

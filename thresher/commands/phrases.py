@@ -1,6 +1,6 @@
 """`thresher phrases`."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -49,39 +49,25 @@ def phrases(
 
 
 def _list_trends(connection: "Connection", as_of: str | None, most: int, form: Format) -> None:
-    from storage.views import phrase_lists
+    from storage.views.phrase_lists import TRENDS_KEPT, latest_trends
 
-    if not (newest := phrase_lists.newest_date(connection)):
+    try:
+        day = date.fromisoformat(as_of) if as_of else None
+    except ValueError:
+        raise ThresherError(f"--as-of {as_of!r} is not a date such as 2026-07-31.") from None
+    if day or most > TRENDS_KEPT:
+        from storage.corpus.trends import trends_up_to
+
+        found = trends_up_to(connection, most, day)
+    else:
+        found = latest_trends(connection)
+    if not found:
         say("No trends: no page has a publication date.")
         return
-    try:
-        day = date.fromisoformat(as_of) if as_of else datetime.fromtimestamp(newest, UTC).date()
-        end = datetime.combine(day + timedelta(days=1), time(), UTC).timestamp()
-    except (ValueError, OverflowError):
-        raise ThresherError(f"--as-of {as_of!r} is not a date such as 2026-07-31.") from None
-    found = phrase_lists.trending(connection, end, most)
-    say(f"Trends in the seven days up to {day}. {found.obstacle}".strip())
-    records = [
-        {
-            "phrase": trend.phrase,
-            "sites": len(trend.sources),
-            "pages": len(trend.pages),
-            "score": round(trend.score, 2),
-            "chart": sparkline(trend.weekly),
-            "weekly_share": [round(share, 4) for share in trend.weekly],
-            "variants": trend.variants[:3] if form == "table" else trend.variants,
-            "examples": found.examples[trend.id][: 1 if form == "table" else None],
-        }
-        for trend in found.trends
-    ]
-    columns = [
-        "phrase",
-        "sites",
-        "pages",
-        "score",
-        "chart",
-        *["weekly_share"] * (form != "table"),
-        "variants",
-        "examples",
-    ]
+    say(f"Trends in the seven days up to {found.last_day}. {found.obstacle}".strip())
+    columns = ["phrase", "sites", "pages", "score", "chart", "weekly_share", "variants", "examples"]
+    records = [trend.model_dump() | {"chart": sparkline(trend.weekly_share)} for trend in found.trends[:most]]
+    if form == "table":
+        columns.remove("weekly_share")
+        records = [row | {"variants": row["variants"][:3], "examples": row["examples"][:1]} for row in records]
     write_records(records, columns, form)

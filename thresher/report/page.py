@@ -4,7 +4,6 @@ import secrets
 import shlex
 import time
 from collections import Counter
-from datetime import UTC, datetime
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -38,11 +37,7 @@ def render_report(folder: Path) -> str:
         "sparkline": sparkline,
     }
     with reading(folder) as (crawl, connection):
-        status, steps, newest = (
-            overview.status(connection),
-            paths.crawl_map(connection, _MAPPED_PAGES),
-            phrase_lists.newest_date(connection),
-        )
+        status, steps = overview.status(connection), paths.crawl_map(connection, _MAPPED_PAGES)
         return templates.get_template("report.html").render(
             name=crawl.name,
             settings=crawl.settings,
@@ -61,8 +56,7 @@ def render_report(folder: Path) -> str:
             if crawl.settings.watches_sites
             else _learned_words(documents.keywords_of_best(connection, _TEACHING_PAGES), crawl.settings.topic or ""),
             phrases=phrase_lists.top(connection, 2 * _ROWS),
-            trending=phrase_lists.trending(connection, newest + 1, _ROWS) if newest else None,
-            week_ending=newest and datetime.fromtimestamp(newest, UTC).date(),
+            trending=phrase_lists.latest_trends(connection),
             problems=overview.problems(connection),
         )
 

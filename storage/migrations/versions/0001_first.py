@@ -24,9 +24,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("page"),
     )
     op.create_table(
-        "changed_pages", sa.Column("page", sa.Integer(), autoincrement=False), sa.PrimaryKeyConstraint("page")
-    )
-    op.create_table(
         "facts",
         sa.Column("name", sa.Text(), autoincrement=False),
         sa.Column("value", sa.LargeBinary(), nullable=False),
@@ -83,6 +80,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("url_id"),
     )
     op.create_table(
+        "mentions",
+        sa.Column("page", sa.Integer(), autoincrement=False),
+        sa.Column("phrases", sa.LargeBinary(), nullable=False),
+        sa.Column("uses", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("page"),
+    )
+    op.create_table(
         "pages",
         sa.Column("number", sa.Integer(), autoincrement=False),
         sa.Column("url_id", sa.BigInteger(), nullable=False),
@@ -114,37 +118,31 @@ def upgrade() -> None:
     op.create_index(
         "pages_hubs", "pages", ["hub"], sqlite_where=sa.text("hub > 0.1"), postgresql_where=sa.text("hub > 0.1")
     )
+    op.create_index(
+        "pages_published",
+        "pages",
+        ["published"],
+        sqlite_where=sa.text("published IS NOT NULL"),
+        postgresql_where=sa.text("published IS NOT NULL"),
+    )
     op.create_index("pages_relevance", "pages", ["relevance"])
     op.create_index("pages_url", "pages", ["url_id"], unique=True)
-    op.create_table(
-        "phrase_pages",
-        sa.Column("phrase", sa.Integer(), autoincrement=False),
-        sa.Column("page", sa.Integer(), autoincrement=False),
-        sa.Column("context", sa.Integer(), nullable=False),
-        sa.Column("usage", sa.Integer(), nullable=False),
-        sa.PrimaryKeyConstraint("phrase", "page"),
-        sqlite_with_rowid=False,
-    )
-    op.create_index("phrase_pages_page", "phrase_pages", ["page"])
     op.create_table(
         "phrases",
         sa.Column("id", sa.Integer(), autoincrement=False),
         sa.Column("key", sa.BigInteger(), nullable=False),
         sa.Column("phrase", sa.Text(), nullable=False),
         sa.Column("words", sa.Text(), nullable=False),
-        sa.Column("checked_to", sa.Integer(), nullable=False),
-        sa.Column("is_stale", sa.Boolean(), server_default=sa.text("true"), nullable=False),
         sa.Column("sites", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("pages", sa.Integer(), server_default=sa.text("0"), nullable=False),
+        sa.Column("contexts", sa.Integer(), server_default=sa.text("0"), nullable=False),
+        sa.Column("leaning", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("score", sa.Double(), server_default=sa.text("0"), nullable=False),
         sa.Column("is_fragment", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("phrases_key", "phrases", ["key"], unique=True)
     op.create_index("phrases_score", "phrases", ["score"])
-    op.create_index(
-        "phrases_stale", "phrases", ["id"], sqlite_where=sa.text("is_stale"), postgresql_where=sa.text("is_stale")
-    )
     op.create_table(
         "robots",
         sa.Column("origin", sa.Text(), autoincrement=False),
@@ -176,6 +174,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_table(
+        "shown_again", sa.Column("page", sa.Integer(), autoincrement=False), sa.PrimaryKeyConstraint("page")
+    )
+    op.create_table(
         "sites",
         sa.Column("name", sa.Text(), autoincrement=False),
         sa.Column("standing", sa.Text(), autoincrement=False),
@@ -186,7 +187,6 @@ def upgrade() -> None:
         "texts",
         sa.Column("page", sa.Integer(), autoincrement=False),
         sa.Column("text", sa.LargeBinary(), nullable=False),
-        sa.Column("words", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("page"),
     )
     op.create_table(
@@ -241,6 +241,12 @@ def upgrade() -> None:
         sa.Column("archived_to", sa.Text(), nullable=True),
         sa.Column("is_indexed", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "words",
+        sa.Column("page", sa.Integer(), autoincrement=False),
+        sa.Column("words", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("page"),
     )
     op.create_table(
         "yields",
