@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import requests
@@ -23,24 +23,37 @@ from tests.support.running import THRESHER, background, sql, until
 
 
 def as_command(command, _log):
+    started = time.time()
     subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
+    return started
+
+
+@contextmanager
+def served(command):
+    """Yield the API of a `thresher serve` for the command's crawl."""
+    port = services.free_port()
+    as_command([*command, "--max-pages", "0"], None)
+    with background(THRESHER, "serve", command[2], "--port", port, stderr=subprocess.PIPE, text=True) as serving:
+        next(line for line in serving.stderr if "UI is at" in line)
+        yield f"http://127.0.0.1:{port}/api"
+
+
+def beside_serve(command, log):
+    with served(command):
+        return as_command(command, log)
 
 
 def as_deployment(command, _log):
-    folder, port = command[2], services.free_port()
-    subprocess.run([*command, "--max-pages", "0"], check=True, stderr=subprocess.DEVNULL)
     flags = dict(zip(command[3::2], command[4::2], strict=True))
     limits = {"max_pages": int(flags["--max-pages"]), "delay": 0, "allow_network": [flags["--allow-network"]]}
-    with background(THRESHER, "serve", folder, "--port", port, stderr=subprocess.PIPE, text=True) as serving:
-        next(line for line in serving.stderr if "UI is at" in line)
-        api, name = f"http://127.0.0.1:{port}/api", f"crawl/crawl-{read_settings(Path(folder)).id}"
-        deployment = requests.get(f"{api}/deployments/name/{name}").json()["id"]
-        run = requests.post(
-            f"{api}/deployments/{deployment}/create_flow_run", json={"parameters": {"limits": limits}}
-        ).json()["id"]
+    with served(command) as api:
+        name, started = f"crawl/crawl-{read_settings(Path(command[2])).id}", time.time()
+        deployment = f"{api}/deployments/{requests.get(f'{api}/deployments/name/{name}').json()['id']}"
+        run = requests.post(f"{deployment}/create_flow_run", json={"parameters": {"limits": limits}}).json()["id"]
         until(
             lambda: time.sleep(0.5) or requests.get(f"{api}/flow_runs/{run}").json()["state_type"] == "COMPLETED", 600
         )
+    return started
 
 
 def on_dask(*, kill):
@@ -48,11 +61,13 @@ def on_dask(*, kill):
         with services.dask_cluster() as (address, worker), worker(), ExitStack() as stack, ExitStack() as doomed:
             environment = os.environ | {"THRESHER_DASK_SCHEDULER": address, "THRESHER_PROCESSES": "1"}
             doomed.enter_context(worker())
+            started = time.time()
             crawling = stack.enter_context(background(*command, *(("--delay", 1) if kill else ()), env=environment))
             if kill:
                 until(lambda: len(log) > 1_000, 300)
                 doomed.close()
             assert crawling.wait() == 0
+        return started
 
     return run
 
@@ -65,18 +80,27 @@ def timed(name, runner, pages):
                 f"{scratch}/crawl", seed_file(scratch, port), "--max-pages", pages, "--delay", 0
             )
         ]
-        runner(command, log)
+        started = runner(command, log)
         seconds, recorded = (
             time.time() - log[0].time,
             sql(Path(scratch, "crawl"), "select count(*) from fetches where outcome is not null")[0][0],
         )
     asked = [(request.host, request.path) for request in log if request.path != "/robots.txt"]
-    return [name, round(recorded / seconds), len(asked), len(set(asked)), recorded, shortest_gap(log)]
+    return [
+        name,
+        round(recorded / seconds),
+        log[0].time - started,
+        len(asked),
+        len(set(asked)),
+        recorded,
+        shortest_gap(log),
+    ]
 
 
 def main(pages=4_000):
     def rows():
         yield timed("Command, SQLite", as_command, pages)
+        yield timed("Command, beside `serve`", beside_serve, pages)
         yield timed("Deployment, SQLite", as_deployment, pages)
         with services.postgres_server() as postgres:
             os.environ["THRESHER_DATABASE_URL"] = postgres.url
@@ -84,9 +108,11 @@ def main(pages=4_000):
             with services.s3_server() as (endpoint, bucket):
                 os.environ.update(services.S3_KEYS, AWS_ENDPOINT_URL=endpoint, THRESHER_ARCHIVE_TO=f"s3://{bucket}")
                 yield timed("Dask, PostgreSQL and S3", on_dask(kill=False), pages)
-                yield timed("The same, delay 1, a worker killed", on_dask(kill=True), int(pages) // 2)
+                yield timed("The same, delay 1, a worker killed", on_dask(kill=True), pages)
 
-    print_table(["Way", "Pages a second", "Requests", "Distinct", "Recorded", "Shortest gap (s)"], rows())
+    print_table(
+        ["Way", "Pages a second", "First request (s)", "Requests", "Distinct", "Recorded", "Shortest gap (s)"], rows()
+    )
 
 
 if __name__ == "__main__":
