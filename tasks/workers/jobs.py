@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import resource
 import signal
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -59,6 +60,10 @@ def start_worker(stopping: Event) -> None:
     share_one_heap()
     logging.disable()  # Libraries warn about broken pages, which already have an outcome.
     gc.set_threshold(200_000, 50, 50)  # Parsing makes few cycles, and a full pass would walk every cache.
+    # Hundreds of fetching threads would otherwise wake every 5 ms to ask for the GIL, and interrupt each other.
+    sys.setswitchinterval(0.1)
+    with suppress(AttributeError, OSError):  # Linux only.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     with suppress(ValueError, OSError):  # A socket for each host; macOS allows 256 files unless asked.
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 8_192 if hard < 0 else min(8_192, hard)), hard))
