@@ -13,6 +13,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import boto3
 import requests
 
 from benchmarks.speed import LATENCY, seed_file, thresher_command
@@ -100,6 +101,7 @@ def timed(name, runner, pages):
 def main(pages=4_000):
     def rows():
         yield timed("Command, SQLite", as_command, pages)
+        yield timed("The same, delay 1", lambda command, log: as_command([*command, "--delay", "1"], log), pages)
         yield timed("Command, beside `serve`", beside_serve, pages)
         yield timed("Deployment, SQLite", as_deployment, pages)
         with services.postgres_server() as postgres:
@@ -107,6 +109,8 @@ def main(pages=4_000):
             yield timed("Command, PostgreSQL", as_command, pages)
             with services.s3_server() as (endpoint, bucket):
                 os.environ.update(services.S3_KEYS, AWS_ENDPOINT_URL=endpoint, THRESHER_ARCHIVE_TO=f"s3://{bucket}")
+                # A new SeaweedFS takes seconds over its first object.
+                boto3.client("s3").put_object(Bucket=bucket, Key="first", Body=b"first")
                 yield timed("Dask, PostgreSQL and S3", on_dask(kill=False), pages)
                 yield timed("The same, delay 1, a worker killed", on_dask(kill=True), pages)
 

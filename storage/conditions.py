@@ -1,10 +1,11 @@
-"""Conditions that many queries share. Constants are spelt out, so that the databases use their partial indexes."""
+"""Parts that many queries share. Constants are spelt out, so that the databases use their partial indexes."""
 
 from sqlalchemy import ColumnElement, literal_column
 
 from models.outcomes import State
-from storage.schema import pages, phrases, urls
+from storage.schema import features, pages, phrases, urls
 
+WITH_FEATURES = pages.join(features, features.c.page == pages.c.number)
 IS_SHOWN = pages.c.hidden.is_(None)
 IS_LISTED = (phrases.c.score > 0) & ~phrases.c.is_fragment
 IS_HUB_ENOUGH = pages.c.hub > literal_column("0.1")

@@ -3,9 +3,10 @@
 import os
 import secrets
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from w3lib.encoding import html_to_unicode
 
@@ -111,15 +112,25 @@ def remember(folder: Path, **values: Any) -> None:
         write_atomically(folder / SETTINGS_FILE, document.as_string().encode())
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace a file, so that a reader or a crash sees the old one or the new one."""
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file, so that a reader or a crash sees the old one or the whole new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """The same for content that is at hand."""
+    with replacing(path) as file:
         file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def archive_url(settings: Settings) -> str:
@@ -129,7 +140,11 @@ def archive_url(settings: Settings) -> str:
 
 def disk_use(folder: Path) -> int:
     """The bytes in a crawl's folder."""
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    total = 0
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):  # The nightly run may be archiving it just now.
+            total += path.stat().st_size
+    return total
 
 
 def _text(folder: Path) -> str:

@@ -18,7 +18,7 @@ from prefect.artifacts import (
 from models.charts import harvest_chart, sparkline
 from models.outcomes import Outcome
 from storage.crawl import Crawl
-from storage.crawling import rounds
+from storage.crawling import fetches
 from storage.views import overview, phrase_lists
 from tasks.session import Session
 
@@ -52,7 +52,7 @@ class ProgressArtifact:
 def report_round(crawl: Crawl, number: int) -> None:
     """The round's table of outcomes."""
     with crawl.database.reading() as connection:
-        counts = rounds.outcome_counts(connection, number)
+        counts = fetches.outcome_counts(connection, number)
     get_run_logger().info(
         "Round %d: %s.",
         number,

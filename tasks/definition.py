@@ -13,9 +13,9 @@ from models.relevance.examples import example_profile
 from models.settings import Definition
 from models.web.urls import url_id
 from storage import facts
-from storage.corpus import pages, scores
+from storage.corpus import graph, pages, scores
 from storage.crawl import RANKING_LOCK, Crawl
-from storage.crawling import frontier, hosts, rounds, seeds, yields
+from storage.crawling import fetches, frontier, hosts, rounds, seeds, yields
 from tasks.round.commit import save_links
 from tasks.round.evaluate import evaluate_links
 from tasks.round.parse import parse_fetched
@@ -118,13 +118,13 @@ def _replay_links(session: Session) -> None:
             )
     with crawl.database.writing() as connection:
         yields.clear(connection)
-        pages.clear_hubs(connection)
+        graph.clear_hubs(connection)
         facts.write_bytes(connection, facts.Fact.LEARNER, None)
         last = rounds.last_round(connection)
-    fetched: list[rounds.Fetched] = []
+    fetched: list[fetches.Fetched] = []
     for number in range(1, last + 1):
         with crawl.database.reading() as connection:
-            fetched += rounds.responses_of_round(connection, number)
+            fetched += fetches.responses_of_round(connection, number)
         if fetched and (len(fetched) >= _REPLAY_BATCH or number == last):
             parsed = parse_fetched(session, fetched)
             judged = [Judged(replace(one.fetched, revisit_every=None), one.reading) for one in parsed]

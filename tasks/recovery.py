@@ -12,7 +12,7 @@ from models.web.urls import host_of, url_id
 from storage import Connection
 from storage.archive import warc, warc_files
 from storage.crawl import Crawl
-from storage.crawling import frontier, hosts, rounds
+from storage.crawling import fetches, frontier, hosts, rounds
 from storage.crawling.rounds import RoundState
 from storage.folder import WARC_FOLDER
 
@@ -26,7 +26,7 @@ def recover(crawl: Crawl) -> None:
             seal(crawl, path.name)
     with crawl.database.writing() as connection:
         rounds.empty_unselected(connection)
-        stranded = rounds.unfetched(connection)
+        stranded = fetches.unfetched(connection)
         rest_hosts(crawl, connection, (request.url for request in stranded))
         frontier.give_back(connection, [request.url_id for request in stranded])
 
@@ -60,14 +60,14 @@ def rest_hosts(crawl: Crawl, connection: Connection, urls: Iterable[str]) -> Non
     hosts.save(connection, [replace(host, next_at=max(host.next_at, now + host.interval(delay))) for host in known])
 
 
-def _give_to_owners(connection: Connection, fetches: list[Fetch]) -> None:
-    owners = rounds.owners(connection, [fetch.url_id for fetch in fetches])
+def _give_to_owners(connection: Connection, found: list[Fetch]) -> None:
+    owners = fetches.owners(connection, [fetch.url_id for fetch in found])
     by_round = defaultdict(list)
-    for fetch in fetches:
+    for fetch in found:
         if fetch.url_id in owners:
             by_round[owners[fetch.url_id]].append(fetch)
     for number, owned in by_round.items():
-        rounds.record_fetches(connection, number, owned)
+        fetches.record(connection, number, owned)
         if (stored := rounds.get_round(connection, number)) and stored.state == RoundState.DONE:
             # It has a slow fetch to finish.
             rounds.update_round(connection, number, state=RoundState.RUNNING, flow_run=None)

@@ -22,7 +22,7 @@ _LINE_BREAKS = re.compile("[\u2028\u2029\x7f-\x9f]")
 # Excel's limit, counted in UTF-16 units. A longer cell spills into the rows below and breaks the sheet.
 LONGEST_CELL = 32_767
 _LONGEST_IN_TABLE = 300
-_PARQUET_ROWS = 2_000
+_BATCH = 2_000
 
 
 @contextmanager
@@ -34,13 +34,10 @@ def destination(path: Path | None) -> Iterator[IO[bytes]]:
         return
     if path.is_dir() or not path.parent.is_dir():
         raise ThresherError(f"{path} is a folder." if path.is_dir() else f"The folder {path.parent} does not exist.")
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    from storage.folder import replacing
+
+    with replacing(path) as file:
+        yield file
 
 
 def write_records(records: Iterable[Record], columns: Sequence[str], form: Format, path: Path | None = None) -> None:
@@ -63,9 +60,8 @@ def write_parquet(records: Iterable[Record], types: Mapping[str, Any], path: Pat
     moment = pa.timestamp("s", "UTC")
     arrow = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_(), list[str]: pa.list_(pa.string())}
     schema = pa.schema({name: arrow.get(kind, moment) for name, kind in types.items()})
-    rest = iter(records)
     with destination(path) as file, parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-        while batch := list(islice(rest, _PARQUET_ROWS)):
+        for batch in _batches(records):
             writer.write_table(pa.Table.from_pylist(batch, schema))
 
 
@@ -101,18 +97,25 @@ def _write_table(records: Iterable[Record], columns: Sequence[str], stream: IO[s
     from rich.table import Table
     from rich.text import Text
 
-    rows = [[record[name] for name in columns] for record in records]
-    table = Table(box=None, pad_edge=False)
-    for place, name in enumerate(columns):
-        is_number = bool(rows) and isinstance(rows[0][place], int | float)
-        table.add_column(name, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number)
-    for row in rows:
-        table.add_row(*(Text(printable(" ".join(_as_text(value).split())[:_LONGEST_IN_TABLE])) for value in row))
-    if rows:
-        console = Console(file=stream, width=None if stream.isatty() else 10_000)
+    console, is_first = Console(file=stream, width=None if stream.isatty() else 10_000), True
+    for batch in _batches(records):
+        table = Table(box=None, pad_edge=False, show_header=is_first)
+        for name in columns:
+            is_number = isinstance(batch[0][name], int | float)
+            table.add_column(name, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number)
+        for record in batch:
+            cells = (" ".join(_as_text(record[name]).split())[:_LONGEST_IN_TABLE] for name in columns)
+            table.add_row(*(Text(printable(cell)) for cell in cells))
         with console.capture() as drawn:
             console.print(table)
         stream.writelines(f"{line.rstrip()}\n" for line in drawn.get().splitlines())
+        is_first = False
+
+
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    rest = iter(records)
+    while batch := list(islice(rest, _BATCH)):
+        yield batch
 
 
 def _as_text(value: Any) -> str:

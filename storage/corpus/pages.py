@@ -1,23 +1,17 @@
-"""Store pages, and read back what scoring and link analysis need."""
+"""Store, replace and hide pages."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import numpy as np
-from sqlalchemy import Connection, Select, bindparam, delete, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from models.arrays import Integers
 from models.outcomes import Outcome
 from models.reading import Page
-from models.text.fingerprints import Fingerprint
 from storage import facts
-from storage.bulk import among, execute_many, insert_rows, update_rows
-from storage.conditions import IS_HUB_ENOUGH
+from storage.bulk import among, insert_rows, update_rows
 from storage.corpus import search
 from storage.schema import bands, candidates, features, mentions, pages, shown_again, texts, words
-
-_WITH_FEATURES = pages.join(features, features.c.page == pages.c.number)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,24 +27,6 @@ class NewPage:
     relevance: float
     hidden: Outcome | None
     duplicate_of: int | None
-    links: Integers
-
-
-class StoredPrint(NamedTuple):
-    """What identifies a stored page's content."""
-
-    url_id: int
-    round: int
-    body_hash: int
-    fingerprint: Fingerprint
-
-
-class GraphPage(NamedTuple):
-    """A page as a node of the link graph."""
-
-    url_id: int
-    site: str
-    relevance: float
     links: Integers
 
 
@@ -157,58 +133,10 @@ def date_undated(connection: Connection, dates: dict[int, float]) -> None:
     update_rows(connection, pages, number=[row.number for row in rows], published=[dates[row.url_id] for row in rows])
 
 
-def prints_of(connection: Connection, url_ids: Iterable[int]) -> dict[int, StoredPrint]:
-    """The fingerprints of the stored versions of URLs."""
-    query = _prints().select_from(_WITH_FEATURES).where(among(connection, pages.c.url_id, url_ids))
-    return {row[0]: StoredPrint(row[0], row[1], row[2], Fingerprint(*row[3:])) for row in connection.execute(query)}
-
-
-def prints_in_bands(connection: Connection, wanted: Iterable[int]) -> dict[int, list[StoredPrint]]:
-    """The stored pages in each of some bands. A band whose page is gone finds nothing."""
-    joined = bands.join(_WITH_FEATURES, pages.c.number == bands.c.page)
-    found: dict[int, list[StoredPrint]] = {}
-    for *row, band in connection.execute(
-        _prints().add_columns(bands.c.band).select_from(joined).where(among(connection, bands.c.band, wanted))
-    ):
-        found.setdefault(band, []).append(StoredPrint(row[0], row[1], row[2], Fingerprint(*row[3:])))
-    return found
-
-
 def relevance_of(connection: Connection, url_ids: Iterable[int]) -> dict[int, float]:
     """The relevance of those URLs that have a page."""
     return dict(
         connection.execute(
             select(pages.c.url_id, pages.c.relevance).where(among(connection, pages.c.url_id, url_ids))
         ).all()
-    )
-
-
-def neighbourhood(connection: Connection, url_ids: Iterable[int], *, relevant: int, hubs: int) -> list[GraphPage]:
-    """Some given pages, the most relevant ones and the best hubs, with their links."""
-    ids = {*url_ids, *connection.scalars(select(pages.c.url_id).order_by(pages.c.relevance.desc()).limit(relevant))}
-    ids.update(connection.scalars(select(pages.c.url_id).where(IS_HUB_ENOUGH).order_by(pages.c.hub.desc()).limit(hubs)))
-    query = select(pages.c.url_id, pages.c.site, pages.c.relevance, features.c.links).select_from(_WITH_FEATURES)
-    rows = connection.execute(query.where(among(connection, pages.c.url_id, ids), pages.c.duplicate_of.is_(None)))
-    return [GraphPage(url_id, site, relevance, np.frombuffer(links, "<i8")) for url_id, site, relevance, links in rows]
-
-
-def set_hubs(connection: Connection, url_ids: Sequence[int], scores: Sequence[float]) -> None:
-    """Store hub scores."""
-    statement = update(pages).where(pages.c.url_id == bindparam("page"))
-    execute_many(connection, statement, {"page": url_ids, "hub": scores})
-
-
-def clear_hubs(connection: Connection) -> None:
-    """Forget all hub scores."""
-    connection.execute(update(pages).where(pages.c.hub > 0).values(hub=0))
-
-
-def _prints() -> Select[*tuple[Any, ...]]:
-    return select(
-        pages.c.url_id,
-        pages.c.round,
-        features.c.body_hash,
-        features.c.text_hash,
-        features.c.title_hash,
-        features.c.sketch,
     )

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
+from models.relevance.feedback import Feedback
 from models.relevance.profile import Profile
-from models.relevance.scorer import Feedback
 from models.relevance.topical import TopicalVectors
 from storage import facts
 from storage.bulk import among, execute_many, upsert_rows
-from storage.conditions import IS_SHOWN
+from storage.conditions import IS_SHOWN, WITH_FEATURES
 from storage.facts import Fact
 from storage.folder import MODELS_FOLDER
 from storage.schema import features, marks, pages
@@ -103,7 +103,7 @@ def sample(connection: Connection, *, best: int, others: int) -> dict[int, Profi
 
 def profiles(connection: Connection, url_ids: Collection[int]) -> dict[int, Profile]:
     """The profiles of those URLs that have a page."""
-    query = select(pages.c.url_id, features.c.profile).join_from(pages, features, features.c.page == pages.c.number)
+    query = select(pages.c.url_id, features.c.profile).select_from(WITH_FEATURES)
     return {
         url_id: Profile.unpack(packed)
         for url_id, packed in connection.execute(query.where(among(connection, pages.c.url_id, url_ids)))

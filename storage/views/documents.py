@@ -10,7 +10,7 @@ from models.compression import decompress
 from models.relevance.stored_words import names_in
 from models.relevance.threshold import RELEVANT
 from storage.bulk import among
-from storage.conditions import IS_SHOWN
+from storage.conditions import IS_SHOWN, WITH_FEATURES
 from storage.schema import features, pages, texts
 
 _KEYWORDS = 10
@@ -48,7 +48,7 @@ def export(connection: Connection, *, everything: bool, since: float | None) -> 
 
 def numbered(connection: Connection, numbers: Sequence[int]) -> list[ExportedPage]:
     """Pages in the order given."""
-    joined = pages.join(texts, texts.c.page == pages.c.number).join(features, features.c.page == pages.c.number)
+    joined = WITH_FEATURES.join(texts, texts.c.page == pages.c.number)
     query = (
         select(pages, texts.c.text, features.c.profile)
         .select_from(joined)
@@ -81,7 +81,7 @@ def languages(connection: Connection) -> list[str]:
 
 def keywords_of_best(connection: Connection, most: int) -> list[list[str]]:
     """The keywords of the most relevant pages."""
-    query = select(features.c.profile).join_from(pages, features, features.c.page == pages.c.number)
+    query = select(features.c.profile).select_from(WITH_FEATURES)
     best = query.where(IS_SHOWN, pages.c.relevance >= RELEVANT).order_by(pages.c.relevance.desc()).limit(most)
     return [names_in(packed)[1:] for packed in connection.scalars(best)]
 

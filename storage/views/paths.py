@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, select
 from models.relevance.stored_words import names_in
 from models.relevance.threshold import RELEVANT
 from storage.bulk import among
-from storage.conditions import IS_SHOWN
+from storage.conditions import IS_SHOWN, WITH_FEATURES
 from storage.schema import features, hosts, marks, pages, urls
 
 # Longer paths are cut, and shown from where they were cut.
@@ -58,7 +58,7 @@ def story_of(connection: Connection, url_id: int) -> UrlStory | None:
     row = connection.execute(select(urls).where(urls.c.id == url_id)).first()
     if not row:
         return None
-    stored = select(pages, features.c.profile).join_from(pages, features, features.c.page == pages.c.number)
+    stored = select(pages, features.c.profile).select_from(WITH_FEATURES)
     page: Row[Any] | None = connection.execute(stored.where(pages.c.url_id == url_id)).first()
     steps = ancestry(connection, [url_id])
     path = [steps[url_id]]

@@ -10,9 +10,9 @@ from models.outcomes import Outcome
 from models.relevance.threshold import RELEVANT
 from models.web import revisits
 from storage import Connection, facts
-from storage.corpus import pages
+from storage.corpus import graph, pages
 from storage.corpus.pages import NewPage
-from storage.crawling import frontier, rounds, yields
+from storage.crawling import fetches, frontier, rounds, yields
 from storage.crawling.rounds import RoundState
 from tasks.round.evaluate import Evaluation
 from tasks.round.prune import FrontierChanges
@@ -29,7 +29,7 @@ def commit(session: Session, number: int, scored: Scored, evaluation: Evaluation
     """Store everything that the round found, or nothing."""
     judged = scored.pages
     with session.crawl.database.writing() as connection:
-        if judged and len(rounds.owners(connection, [judged[0].reading.url_id])) == 0:
+        if judged and len(fetches.owners(connection, [judged[0].reading.url_id])) == 0:
             return  # An earlier try went through, and only its answer was lost.
         if scored.fitted:
             scored.fitted.save(connection)
@@ -44,7 +44,7 @@ def commit(session: Session, number: int, scored: Scored, evaluation: Evaluation
         save_links(connection, evaluation, changes)
         readings = settle(session.crawl, connection, judged, evaluation)
         ids = [reading.url_id for reading in readings]
-        rounds.record_outcomes(
+        fetches.record_outcomes(
             connection, number, ids, [reading.outcome for reading in readings], [reading.detail for reading in readings]
         )
         rounds.update_round(connection, number, state=RoundState.DONE, error=None)
@@ -60,7 +60,7 @@ def save_links(connection: Connection, evaluation: Evaluation, changes: Frontier
     frontier.add(connection, changes.new)
     frontier.rerank(connection, changes.changed)
     yields.add(connection, evaluation.yields, evaluation.visited.cluster_names(FOLDER))
-    pages.set_hubs(connection, list(evaluation.hubs), list(evaluation.hubs.values()))
+    graph.set_hubs(connection, list(evaluation.hubs), list(evaluation.hubs.values()))
     pages.date_undated(connection, evaluation.feed_dates)
     hubs = [url_id for url_id, hub in evaluation.hubs.items() if hub >= HUB]
     frontier.keep_revisiting(connection, hubs, every=revisits.HUB_INTERVAL, now=time.time())

@@ -24,7 +24,7 @@ from models.ranking.ranker import learn, rank
 from models.ranking.signals import Signals, groups_of
 from models.ranking.strategies import Strategy
 from storage import Connection, facts
-from storage.corpus import pages
+from storage.corpus import graph, pages
 from storage.crawl import Crawl
 from storage.crawling import frontier, yields
 from tasks.round.score import Judged, Scored
@@ -192,11 +192,11 @@ def _analyse(connection: Connection, visits: Visits, judged: Sequence[Judged]) -
     best = np.argsort(-visits.relevance)[:_HITS_NEW].tolist()
     parents = {parent for index in best if (parent := visits.urls.rows[index].parent)}
     nodes = {
-        page.url_id: page for page in pages.neighbourhood(connection, parents, relevant=_HITS_RELEVANT, hubs=_HITS_HUBS)
+        page.url_id: page for page in graph.neighbourhood(connection, parents, relevant=_HITS_RELEVANT, hubs=_HITS_HUBS)
     }
     for index in best:
         if (reading := judged[index].reading).page:
-            nodes[reading.url_id] = pages.GraphPage(
+            nodes[reading.url_id] = graph.GraphPage(
                 reading.url_id, reading.page.site, visits.relevance[index], reading.links.chosen_ids
             )
     if not nodes:

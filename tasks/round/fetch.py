@@ -11,7 +11,7 @@ from models.web.urls import url_id
 from storage import Connection
 from storage.archive import warc_files
 from storage.crawl import Crawl
-from storage.crawling import frontier, hosts, rounds
+from storage.crawling import fetches, frontier, hosts
 from tasks.recovery import rest_hosts, seal
 from tasks.rules import scope_of
 from tasks.session import Session
@@ -48,7 +48,7 @@ def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
 
 
 def _record(crawl: Crawl, connection: Connection, number: int, report: FetchReport) -> None:
-    rounds.record_fetches(connection, number, report.fetches)
+    fetches.record(connection, number, report.fetches)
     frontier.give_back(connection, [*report.returned, *(request.url_id for request in report.lost)])
     frontier.give_back(connection, report.postponed, postponed=True)
     hosts.save(connection, report.hosts.values())

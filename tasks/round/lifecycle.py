@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from models.errors import StorageError, ThresherError
-from storage.crawling import rounds
+from storage.crawling import fetches, rounds
 from storage.crawling.rounds import RoundState
 from tasks.recovery import recover, rest_hosts
 from tasks.session import Session, session_of
@@ -49,14 +49,14 @@ def _prepare_rerun(session: Session, number: int) -> None:
     if not session.progress.finished:  # Otherwise this session's own WARC file is open, and it has recovered already.
         recover(crawl)
     with crawl.database.writing() as connection:
-        fetched = rounds.awaiting_commit(connection, number)
+        fetched = fetches.awaiting_commit(connection, number)
         lost = [
             one.fetch.url_id
             for one in fetched
             if (place := one.fetch.place) and not one.archived_to and not (session.warc_folder / place.file).exists()
         ]
-        rounds.drop_fetches(connection, number, lost)
-        rest_hosts(crawl, connection, (request.url for request in rounds.unfetched(connection, number)))
+        fetches.drop(connection, number, lost)
+        rest_hosts(crawl, connection, (request.url for request in fetches.unfetched(connection, number)))
 
 
 def _record_failure(session: Session, number: int, error: Exception) -> None:

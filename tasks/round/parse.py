@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from models.outcomes import Outcome
 from models.reading import Reading
-from storage.crawling import rounds
-from storage.crawling.rounds import Fetched
+from storage.crawling import fetches
+from storage.crawling.fetches import Fetched
 from tasks.rules import reading_rules
 from tasks.session import Session
 from tasks.step import step
@@ -25,7 +25,7 @@ class Parsed:
 def parse(session: Session, number: int) -> list[Parsed]:
     """Read each response from its WARC file: text, keywords, candidate phrases and links."""
     with session.crawl.database.reading() as connection:
-        fetched = rounds.awaiting_commit(connection, number)
+        fetched = fetches.awaiting_commit(connection, number)
     return parse_fetched(session, fetched)
 
 

@@ -10,12 +10,12 @@ from models.relevance.profile import Profile, Profiles
 from models.relevance.scorer import Scorer
 from models.web.sites import belongs_to
 from storage import Connection, facts
-from storage.corpus import pages, scores
-from storage.corpus.pages import StoredPrint
+from storage.corpus import prints, scores
+from storage.corpus.prints import StoredPrint
 from storage.corpus.scores import ScorerVersion
 from storage.crawl import Crawl
 from storage.crawling import hosts
-from storage.crawling.rounds import Fetched
+from storage.crawling.fetches import Fetched
 from tasks.round.parse import Parsed
 from tasks.scoring import Fitted, fit_scorer, load_scorer
 from tasks.step import step
@@ -87,10 +87,8 @@ def with_scores(
 
 
 def _recognise(crawl: Crawl, connection: Connection, parsed: list[Parsed]) -> list[Judged]:
-    earlier = pages.prints_of(connection, [one.reading.url_id for one in parsed])
-    bands = pages.prints_in_bands(
-        connection, {band for one in parsed if one.reading.page for band in one.reading.page.bands}
-    )
+    earlier = prints.of_urls(connection, [one.reading.url_id for one in parsed])
+    bands = prints.in_bands(connection, {band for one in parsed if one.reading.page for band in one.reading.page.bands})
     forgotten = hosts.sites_with(connection, hosts.Standing.FORGOTTEN)
     languages, marks = crawl.settings.languages, scores.verdicts(connection)
     judged = []

@@ -11,7 +11,7 @@ from models.ranking.strategies import strategy_of
 from models.web.sites import site_of_host
 from models.web.urls import host_of, origin_of
 from storage import Connection
-from storage.crawling import frontier, hosts, rounds
+from storage.crawling import fetches, frontier, hosts, rounds
 from tasks.session import Session
 from tasks.step import step
 
@@ -26,7 +26,7 @@ def select(session: Session, number: int) -> list[Lane]:
             ids = revisits + _choose(session, connection, planned.size - len(revisits))
             frontier.move(connection, ids, State.SELECTED, round=number)
             rounds.update_round(connection, number, is_selected=True, revisits=len(revisits))
-        lanes = _lanes(connection, rounds.unfetched(connection, number))
+        lanes = _lanes(connection, fetches.unfetched(connection, number))
     session.progress.requests += sum(len(lane.requests) for lane in lanes)
     return lanes
 

@@ -35,7 +35,9 @@ def listed(folder):
     return {line["phrase"]: (line["sites"], line["pages"]) for line in records("phrases", folder, "--top", 1_000)}
 
 
-def test_phrases_are_promoted_back_indexed_corrected_and_cleaned(folder, new_site, database):
+def test_phrases_are_promoted_back_indexed_corrected_and_cleaned(folder, new_site, database, monkeypatch):
+    for step in "promote", "score_phrases":  # As in a crawl too large for one pass.
+        monkeypatch.setattr(f"tasks.nightly.{step}._PAGES_PER_PASS", 30)
     blogs = [new_site() for _ in range(6)]
     for number, blog in enumerate(blogs):
         post(blog, 0, "Osama bin Laden", "Fahrenheit 9/11", "two years ago", "last night", "人民币汇率")
@@ -100,6 +102,9 @@ def test_trends_use_only_what_was_published_by_then(folder, new_site, database):
     assert [trend["phrase"] for trend in records("phrases", folder, "--trending")] == ["Alan Turing"]
     early = thresher("phrases", folder, "--trending", "--as-of", "2024-01-08")
     assert (early.stdout, "Too little history" in early.stderr) == ("", True)
+    thresher("forget", folder, blogs[0].host)
+    (trend,) = records("phrases", folder, "--trending")
+    assert trend["sites"] == 7
 
 
 def test_retraining_swaps_in_a_checked_model_that_knows_the_phrases(folder, site):

@@ -22,12 +22,12 @@ def mark(
         raise ThresherError("Say which: --relevant or --irrelevant.")
     from storage.crawl import open_crawl
     from storage.views import overview
-    from tasks import corrections
+    from tasks import marking
 
     with open_crawl(folder) as crawl:
         with crawl.database.reading() as connection:
             before = overview.status(connection).relevant
-        if not corrections.mark(crawl, address(url), is_relevant=is_relevant):
+        if not marking.mark(crawl, address(url), is_relevant=is_relevant):
             say("Marked. The next run fetches it first." if is_relevant else "Marked. It will not be fetched.")
             return
         with crawl.database.reading() as connection:
@@ -49,14 +49,14 @@ def forget(
     """Drop a site's pages, phrases and stored responses, and never fetch it again."""
     from models.web.sites import site_of_host
     from storage.crawl import open_crawl
-    from tasks import corrections
+    from tasks import forgetting
 
     url = address(site)
     host, path = host_of(url), path_of(url).rstrip("/")
     if host.removeprefix("www.") == site_of_host(host):
         host = site_of_host(host)
     with open_crawl(folder) as crawl:
-        dropped, archived = corrections.forget(crawl, host + path)
+        dropped, archived = forgetting.forget(crawl, host + path)
     say(f"Dropped {counted(dropped, 'page')} of {host}{path}, which will not be fetched again.")
     if archived:
         say("\n  ".join(["These archived files still hold its responses:", *archived]))

@@ -8,8 +8,9 @@ import pytest
 
 from models.parsing.document import Document
 from models.reading import analyse
+from models.relevance.feedback import Feedback
 from models.relevance.profile import Profile, Profiles
-from models.relevance.scorer import Feedback, Scorer
+from models.relevance.scorer import Scorer
 from models.relevance.topic import Topic
 from models.relevance.topical import TopicalVectors
 from models.text.keywords import Keywords

@@ -1,0 +1,142 @@
+"""The requests that each round owns, and how they ended."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, delete, func, select
+
+from models.fetching import Fetch, Request, WarcPlace
+from models.outcomes import Outcome, State
+from models.parsing.document import Kind
+from models.web.urls import host_of
+from storage.bulk import among, insert_rows, update_rows
+from storage.conditions import is_in
+from storage.crawling import hosts
+from storage.crawling.rounds import RoundState
+from storage.schema import fetches, rounds, urls, warc_files
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched:
+    """A stored fetch, and what the frontier knows of its URL's past."""
+
+    fetch: Fetch
+    archived_to: str | None
+    kind: Kind
+    is_seed: bool
+    redirects: int
+    revisit_every: float | None
+    etag: str | None
+    modified: str | None
+
+
+def unfetched(connection: Connection, number: int | None = None) -> list[Request]:
+    """The URLs that a round owns and has no fetch for, best first. By default, those of all rounds but failed ones."""
+    failed = select(rounds.c.number).where(rounds.c.state == RoundState.FAILED)
+    owned = urls.c.round.not_in(failed) if number is None else urls.c.round == number
+    query = select(*(urls.c[name] for name in Request.__slots__[1:]), urls.c.id).where(is_in(State.SELECTED), owned)
+    query = query.where(~select(fetches.c.url_id).where(_own_fetch()).exists()).order_by(
+        urls.c.priority.desc(), urls.c.id
+    )
+    return [Request(url_id, url, Kind(kind), *rest) for url, kind, *rest, url_id in connection.execute(query)]
+
+
+def owners(connection: Connection, ids: Iterable[int]) -> dict[int, int]:
+    """The round that owns each of those URLs that are selected."""
+    query = select(urls.c.id, urls.c.round).where(among(connection, urls.c.id, ids), urls.c.state == State.SELECTED)
+    return dict(connection.execute(query).all())
+
+
+def record(connection: Connection, number: int, ended: Sequence[Fetch]) -> None:
+    """Give fetches to a round. One that carried over from an earlier round changes owner with it."""
+    hosts.count_requests(connection, Counter(host_of(fetch.url) for fetch in ended if fetch.was_requested))
+    update_rows(connection, urls, id=[fetch.url_id for fetch in ended], round=[number] * len(ended))
+    insert_rows(
+        connection,
+        fetches,
+        round=[number] * len(ended),
+        url_id=[fetch.url_id for fetch in ended],
+        fetched_at=[fetch.fetched_at for fetch in ended],
+        was_requested=[fetch.was_requested for fetch in ended],
+        outcome=[fetch.failure for fetch in ended],
+        detail=[fetch.detail for fetch in ended],
+        file=[fetch.place and fetch.place.file for fetch in ended],
+        start=[fetch.place and fetch.place.offset for fetch in ended],
+        length=[fetch.place and fetch.place.length for fetch in ended],
+    )
+
+
+def record_outcomes(
+    connection: Connection, number: int, ids: Sequence[int], outcomes: Sequence[Outcome], details: Sequence[str]
+) -> None:
+    """Record what each of a round's responses turned out to be."""
+    update_rows(connection, fetches, round=[number] * len(ids), url_id=ids, outcome=outcomes, detail=details)
+
+
+def drop(connection: Connection, number: int, ids: Iterable[int]) -> None:
+    """Forget fetches whose responses are lost, so that the round makes them again."""
+    connection.execute(delete(fetches).where(fetches.c.round == number, among(connection, fetches.c.url_id, ids)))
+
+
+def awaiting_commit(connection: Connection, number: int) -> list[Fetched]:
+    """The fetches of the URLs that a round still owns."""
+    return _fetched(connection, _own_fetch(), is_in(State.SELECTED), urls.c.round == number)
+
+
+def responses_of_round(connection: Connection, number: int) -> list[Fetched]:
+    """The fetches of a round that were a URL's latest to give a document."""
+    documents = (
+        Outcome.PAGE,
+        Outcome.FEED,
+        Outcome.SITEMAP,
+        Outcome.NOINDEX,
+        Outcome.OTHER_LANGUAGE,
+        Outcome.DUPLICATE,
+    )
+    later = fetches.alias()
+    replaced = select(later.c.url_id).where(
+        later.c.url_id == fetches.c.url_id, later.c.round > number, later.c.outcome.in_(documents)
+    )
+    return _fetched(
+        connection,
+        fetches.c.round == number,
+        fetches.c.outcome.in_(documents),
+        fetches.c.file.is_not(None),
+        ~replaced.exists(),
+    )
+
+
+def outcome_counts(connection: Connection, number: int) -> dict[str, int]:
+    """How many of a round's URLs ended each way."""
+    query = select(fetches.c.outcome, func.count()).where(fetches.c.round == number).group_by(fetches.c.outcome)
+    return dict(connection.execute(query.order_by(func.count().desc())).all())
+
+
+def _fetched(connection: Connection, *conditions: ColumnElement[bool]) -> list[Fetched]:
+    past = (urls.c[name] for name in Fetched.__slots__[3:])
+    query = (
+        select(fetches, urls.c.url, warc_files.c.archived_to, urls.c.kind, *past)
+        .join_from(urls, fetches, fetches.c.url_id == urls.c.id)
+        .outerjoin(warc_files, warc_files.c.name == fetches.c.file)
+        .where(*conditions)
+        .order_by(fetches.c.fetched_at)
+    )
+    found = []
+    for _, url_id, moment, _, outcome, detail, file, start, length, url, archived_to, kind, *rest in connection.execute(
+        query
+    ):
+        place = WarcPlace(file, start, length) if file else None
+        found.append(
+            Fetched(
+                Fetch(url_id, url, moment, place, None if place else Outcome(outcome), detail),
+                archived_to,
+                Kind(kind),
+                *rest,
+            )
+        )
+    return found
+
+
+def _own_fetch() -> ColumnElement[bool]:
+    return (fetches.c.round == urls.c.round) & (fetches.c.url_id == urls.c.id)
