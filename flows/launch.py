@@ -78,7 +78,7 @@ class Rounds:
                 self._deployment, parameters=parameters, state=Pending(), parent_task_run_id=link.id if link else None
             )
             state = _run(flow_run, parameters)
-            if self._session.is_abandoned and not state.is_completed():
+            if self._session.is_stopping and not state.is_completed():
                 stopped: State[Any] = Cancelled(message="The crawl was stopped. Its next run finishes this round.")
                 context.client.set_flow_run_state(flow_run.id, stopped, force=True)
         return state

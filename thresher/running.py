@@ -1,9 +1,11 @@
-"""Run flows from a terminal: with a server, a progress display, and a clean stop on Ctrl-C."""
+"""Run flows from a terminal: with a server, a progress display, and a clean stop on Ctrl-C or SIGTERM."""
 
 import gc
 import signal
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +25,9 @@ def run_crawl(folder: Path, limits: dict[str, Any]) -> bool:
 
             load_prior()
         server.wait()
-        with _stopping_on_interrupt(session.stop), progress_display(session):
-            crawl_flow(str(session.crawl.folder), RunLimits(**limits))
+        # In the main thread, Prefect would take SIGTERM over and crash the run.
+        with _stopping_on_signals(session.stop), progress_display(session), ThreadPoolExecutor(1) as thread:
+            thread.submit(copy_context().run, crawl_flow, str(session.crawl.folder), RunLimits(**limits)).result()
         return session.is_stopping
 
 
@@ -51,13 +54,14 @@ def _quick_imports() -> Iterator[None]:
 
 
 @contextmanager
-def _stopping_on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
-    def handle(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C ends the process, which loses nothing either.
+def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    def handle(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # A second one ends the process, which loses nothing either.
         stop()
 
-    before = signal.signal(signal.SIGINT, handle)
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -60,7 +60,7 @@ def _prepare_rerun(session: Session, number: int) -> None:
 
 
 def _record_failure(session: Session, number: int, error: Exception) -> None:
-    if session.is_abandoned:
+    if session.is_stopping:  # The stop may have ended its workers. The next run finishes it.
         return
     with suppress(StorageError), session.crawl.database.writing() as connection:
         if (stored := rounds.get_round(connection, number)) and stored.state != RoundState.DONE:

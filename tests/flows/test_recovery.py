@@ -120,7 +120,7 @@ def test_ctrl_c_and_a_kill_leave_no_private_server_and_keep_what_was_fetched(fol
     seed, _ = mixed_web([site], 40)
     stuck.otherwise = lambda _: time.sleep(60) or page("Late")
     command = THRESHER, "crawl", folder, "--seed", seed, "--seed", stuck.origin, "--delay", 0.05
-    for stop in signal.SIGINT, signal.SIGKILL:
+    for stop in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
         asked = len(site.paths)
         with background(
             *command, env=own_prefect, start_new_session=True, stderr=subprocess.PIPE, text=True
@@ -131,7 +131,7 @@ def test_ctrl_c_and_a_kill_leave_no_private_server_and_keep_what_was_fetched(fol
             os.killpg(process.pid, stop)
             said = process.communicate(timeout=25)[1]  # The stuck request would hold it for 30 seconds.
             until(lambda children=children: all(map(is_gone, children)), 20)
-        if stop == signal.SIGINT:
+        if stop != signal.SIGKILL:
             assert (process.returncode, "interrupted" in said, "Traceback" in said) == (130, True, False)
             crawl(folder, max_pages=0)
             assert len(stored(folder)) == len(site.paths)
