@@ -37,7 +37,10 @@ def reference() -> str:
                 f"| `{name}` | {flag} | {f'`{json.dumps(field.default)}`' if field.default else ''} | {meaning} |"
             )
         lines.append("")
-    lines += ["## Commands\n", "Exit codes: 0 for success, 1 for an error, 2 for bad usage and 130 after Ctrl-C.\n"]
+    lines += [
+        "## Commands\n",
+        "Exit codes: 0 for success, 1 for an error, 2 for bad syntax, 130 for a stopped crawl.\n",
+    ]
     for command in COMMANDS:
         shown = CliRunner().invoke(app, [command.__name__, "--help"], prog_name="thresher", terminal_width=110)
         lines.append(f"### {command.__name__}\n\n```text\n{shown.output}```\n")

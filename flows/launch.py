@@ -12,7 +12,7 @@ from threading import Event
 from typing import Any, cast
 from uuid import UUID, uuid4
 
-from prefect import get_client
+from prefect import get_client, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext, SyncClientContext
 from prefect.exceptions import ObjectNotFound
@@ -41,7 +41,7 @@ class Rounds:
         self._session = session
         self._deployment = _round_deployment(session)
         self._threads = ThreadPoolExecutor(_OVERLAPPING)
-        self._running: list[Future[State[Any]]] = []
+        self._running: dict[Future[State[Any]], int] = {}
         self.failures_in_a_row = 0
 
     def __len__(self) -> int:
@@ -52,7 +52,7 @@ class Rounds:
         fetched = self._session.fetched[number] = Event()
         future = self._threads.submit(contextvars.copy_context().run, self.run, number, flags)
         future.add_done_callback(lambda _: fetched.set())
-        self._running.append(future)
+        self._running[future] = number
         fetched.wait()
         self.wait(leaving=_OVERLAPPING - 1 if overlap else 0)
 
@@ -60,8 +60,7 @@ class Rounds:
         """Wait until few enough rounds run. One that has a huge page to parse does not hold up the others."""
         while ended := wait(self._running, 0 if len(self._running) <= leaving else None, FIRST_COMPLETED).done:
             for future in [future for future in self._running if future in ended]:
-                self._running.remove(future)
-                self._count(future.result())
+                self._count(self._running.pop(future), future.result())
 
     def run(self, number: int, flags: dict[str, Any]) -> State[Any]:
         """Run one round to its end, as a subflow of the present flow run if there is one."""
@@ -87,12 +86,16 @@ class Rounds:
         """Wait for the rounds that are still running."""
         self._threads.shutdown()
 
-    def _count(self, state: State[Any]) -> None:
-        # A round that a stop cut short has not failed; the next run finishes it.
-        is_fine = state.is_completed() or self._session.is_stopping
-        self.failures_in_a_row = 0 if is_fine else self.failures_in_a_row + 1
-        if not state.is_completed() and isinstance(error := state.result(raise_on_failure=False), StorageError):
+    def _count(self, number: int, state: State[Any]) -> None:
+        error = None if state.is_completed() else state.result(raise_on_failure=False)
+        if isinstance(error, StorageError):
             raise error  # No round can succeed without the disk or the database.
+        # A round that a stop cut short has not failed; the next run finishes it.
+        if state.is_completed() or self._session.is_stopping:
+            self.failures_in_a_row = 0
+            return
+        self.failures_in_a_row += 1
+        get_run_logger().error("Round %d failed, and can be retried from its own page. %s", number, cause_of(error))
 
 
 def rerun_round(folder: Path, stored: StoredRound, flags: dict[str, Any]) -> str | None:

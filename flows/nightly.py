@@ -4,6 +4,7 @@ from prefect import flow, get_run_logger
 
 from flows.naming import run_name
 from models.errors import ThresherError
+from models.text.counting import counted
 from storage.crawl import PHRASES_LOCK, RETRAIN_LOCK, open_crawl
 from tasks.artifacts import report_phrases
 from tasks.nightly.archive import archive
@@ -21,7 +22,10 @@ def phrases_flow(folder: str) -> str:
         checked = back_index(crawl)
         score_promoted(crawl)
         removed = clean(crawl)
-    return _logged(f"Promoted {promoted:,} phrases, checked {checked:,} pages and removed {removed:,} old candidates.")
+    return _logged(
+        f"Promoted {counted(promoted, 'phrase')}, checked {counted(checked, 'page')} "
+        f"and removed {counted(removed, 'old candidate')}."
+    )
 
 
 @flow(name="retrain", flow_run_name=run_name("retrain"), persist_result=False)

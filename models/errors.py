@@ -17,6 +17,10 @@ class StoreError(ThresherError):
     """The S3 store failed."""
 
 
+class ServerLostError(ThresherError):
+    """The Prefect server has gone. Threads that were calling it go on retrying for minutes."""
+
+
 class BusyError(ThresherError):
     """Another process holds a lock."""
 

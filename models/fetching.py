@@ -45,7 +45,7 @@ class FetchOrder:
     settings: Settings
     lanes: list[Lane]
     seconds: float  # No request starts later than this into the batch.
-    wait_for_all: bool = False  # Leave no slow response to a later round.
+    patience: float = 0  # For this long into the batch, slow responses are not left to a later round.
     shards: int = 1  # How many fetchers share the cap on each IP address.
 
 
@@ -92,6 +92,7 @@ class FetchReport:
     returned: list[int] = field(default_factory=list)  # URLs that were not asked for after all.
     postponed: list[int] = field(default_factory=list)  # URLs whose server could not be reached.
     lost: list[Request] = field(default_factory=list)  # Their worker died, perhaps after asking for them.
+    faults: list[BaseException] = field(default_factory=list)  # Of other fetchers than those that reported.
     hosts: dict[str, Host] = field(default_factory=dict)
     robots: list[RobotsFile] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)

@@ -18,7 +18,7 @@ from prefect.artifacts import (
 from models.charts import harvest_chart, sparkline
 from models.outcomes import Outcome
 from storage.crawl import Crawl
-from storage.crawling import fetches
+from storage.crawling import fetches, rounds
 from storage.views import overview, phrase_lists
 from tasks.session import Session
 
@@ -66,8 +66,9 @@ def report_round(crawl: Crawl, number: int) -> None:
 
 
 def report_crawl(crawl: Crawl) -> None:
-    """The harvest curve, the best pages and the hubs."""
+    """The harvest curve, the best pages, the hubs, and any rounds that have failed."""
     with crawl.database.reading() as connection:
+        failed = rounds.rounds_in(connection, rounds.RoundState.FAILED)
         curve, best, hubs = (
             overview.curve(connection),
             overview.best_pages(connection, _ROWS),
@@ -84,6 +85,7 @@ def report_crawl(crawl: Crawl) -> None:
         "best-pages",
         [{"relevance": round(page.score, 2), "title": page.title, "url": page.url} for page in best],
     )
+    _table(crawl, "failed-rounds", [{"round": stored.number, "cause": stored.error} for stored in failed])
     _table(crawl, "hubs", [{"hub": round(page.score, 2), "title": page.title, "url": page.url} for page in hubs])
 
 

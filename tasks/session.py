@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # After a stop, rounds get this long to commit. What they have fetched is durable either way.
 _GRACE_SECONDS = 2.0
+# On Dask it is not, until the workers have uploaded it and reported.
+_CLUSTER_GRACE_SECONDS = 20.0
 # The nightly run and `status` take the lock for a moment to see whether a crawl is running.
 _LOCK_PATIENCE = 1.0
 
@@ -54,7 +56,9 @@ class Session:
         self.is_stopping = False
         self.is_abandoned = False
         self._cluster: Cluster | None = None
-        self._grace = threading.Timer(_GRACE_SECONDS, self.abandon)
+        self._grace = threading.Timer(
+            _CLUSTER_GRACE_SECONDS if crawl.settings.dask_scheduler else _GRACE_SECONDS, self.abandon
+        )
         self._grace.daemon = True
 
     @property
@@ -96,6 +100,8 @@ class Session:
         if not self.is_stopping:
             self.is_stopping = True
             self.workers.stopping.set()
+            if self._cluster:
+                self._cluster.stop()
             self._grace.start()
 
     def abandon(self) -> None:

@@ -13,8 +13,7 @@ def advice(settings: Settings, status: Status, name: str) -> list[str]:
     if status.failed_rounds:
         numbers = ", ".join(str(number) for number, _ in status.failed_rounds)
         lines.append(
-            f"Failed rounds: {numbers}. `thresher status {name}` gives the causes, "
-            f"and `thresher rerun {name}` redoes them."
+            f"Failed rounds: {numbers}. Mend the cause, then run `thresher rerun {name}` or choose Retry in the UI."
         )
     if settings.watches_sites or not status.pages:
         return lines

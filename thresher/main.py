@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from models.errors import ThresherError
+from models.errors import ServerLostError, ThresherError
 
 
 def main() -> None:
@@ -12,6 +12,8 @@ def main() -> None:
     # The arrays are small and the cores are busy with parsing, so BLAS threads would only spin.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # After a kill, multiprocessing frees what the workers held, and need not say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     from thresher.app import app  # Worker processes import this module too, and need none of that.
     from thresher.terminal import say
 
@@ -21,6 +23,8 @@ def main() -> None:
         app()
     except ThresherError as error:
         say(f"thresher: {error}")
+        if isinstance(error, ServerLostError):
+            os._exit(1)  # An orderly exit would wait for those threads.
         sys.exit(1)
     except OSError as error:
         say(f"thresher: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")

@@ -26,8 +26,11 @@ def run_crawl(folder: Path, limits: dict[str, Any]) -> bool:
             load_prior()
         server.wait()
         # In the main thread, Prefect would take SIGTERM over and crash the run.
-        with _stopping_on_signals(session.stop), progress_display(session), ThreadPoolExecutor(1) as thread:
-            thread.submit(copy_context().run, crawl_flow, str(session.crawl.folder), RunLimits(**limits)).result()
+        thread = ThreadPoolExecutor(1)
+        with _stopping_on_signals(session.stop), progress_display(session):
+            server.watch_over(
+                thread.submit(copy_context().run, crawl_flow, str(session.crawl.folder), RunLimits(**limits))
+            )
         return session.is_stopping
 
 

@@ -12,13 +12,15 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from platformdirs import user_state_path
 
-from models.errors import ThresherError
+from models.errors import ServerLostError, ThresherError
 from models.setting_values import without_password
 
 _NO_USAGE_REPORTS = {
@@ -54,15 +56,22 @@ _PRIVATE = {f"{_SERVICES}_{name}_ENABLED": "false" for name in _UNUSED} | {
 }
 # The first start creates Prefect's database, which can take this long on a slow disk.
 _START_SECONDS = 180
+# Long enough for `thresher serve` to be restarted.
+_WATCH_SECONDS, _MOST_MISSES = 3, 5
 
 
 class Server:
     """A Prefect API that is ready, or soon will be."""
 
     def __init__(
-        self, url: str, process: "subprocess.Popen[bytes] | None" = None, starting: ExitStack | None = None
+        self,
+        url: str,
+        process: "subprocess.Popen[bytes] | None" = None,
+        starting: ExitStack | None = None,
+        *,
+        is_ours: bool = True,
     ) -> None:
-        self.url = url
+        self.url, self._is_ours = url, is_ours
         self._process, self._starting = process, starting
 
     def wait(self) -> None:
@@ -78,6 +87,17 @@ class Server:
             self._starting.close()
         return None
 
+    def watch_over(self, work: Future[Any]) -> None:
+        """Wait for work that reports to the server, and fail if one of Thresher's own servers goes meanwhile."""
+        misses = 0
+        while wait([work], _WATCH_SECONDS).not_done:
+            misses = misses + 1 if self._is_ours and not _is_healthy(self.url) else 0
+            if misses >= _MOST_MISSES:
+                raise ServerLostError(
+                    f"The Prefect server at {self.url} has stopped. What was fetched is kept: run the crawl again."
+                )
+        work.result()
+
 
 def home() -> Path:
     """Where Thresher's own servers keep their history. All of a user's crawls share it, and so one UI."""
@@ -92,7 +112,7 @@ def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
     # Not seven "Completed" a round.
     os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
     if users_own := os.environ.get("PREFECT_API_URL"):
-        yield Server(users_own)
+        yield Server(users_own, is_ours=False)
         return
     home().mkdir(parents=True, exist_ok=True)
     # A crawl's proxy is for pages. Calls to a server on loopback must not go through one.

@@ -25,8 +25,3 @@ def show(*lines: str) -> None:
 def local_time(seconds: float) -> str:
     """A moment as the user's clock shows it."""
     return f"{datetime.fromtimestamp(seconds).astimezone():%Y-%m-%d %H:%M}"
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as "1 page" or "1,200 pages"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -44,10 +44,11 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     links, dropped = read_links(tree, url, encoding, meta.get("refresh", ""))
     text = main_text(markup)
     marked = [(node.tag, node.text().strip()[:200]) for node in tree.css("h1, h2, h3, strong, b, em")[:_MARKED_NODES]]
-    title_node = tree.css_first("title")
-    heading = next((words for tag, words in marked if tag == "h1"), "")
-    title = " ".join(((title_node and title_node.text()) or meta.get("og:title") or heading).split())[:500]
+    title_node = tree.css_first("title:not(svg *)")
     opening = text[:20_000]
+    # An h1 that the main text lacks is most often the site's logo.
+    heading = max((words for tag, words in marked if tag == "h1"), key=lambda words: words[:12] in opening, default="")
+    title = " ".join(((title_node and title_node.text()) or meta.get("og:title") or heading).split())[:500]
     return Document(
         title=title,
         subject=_without_site_name(title, heading),

@@ -5,7 +5,7 @@ import re
 
 from resiliparse.extract.html2text import extract_plain_text
 
-_FURNITURE = ["nav", "header", "footer", "aside", "form", "[role=navigation]", "[class*=sidebar]", ".footer", "#footer"]
+_FURNITURE = ["nav", "header", "footer", "aside", "[role=navigation]", "[class*=sidebar]", ".footer", "#footer"]
 # A sentence or two.
 _SHORT_TEXT = 200
 _LONE_CHARACTER = re.compile(r">\s*+([\u0800-\uffff]|&#?\w++;)\s*+<")

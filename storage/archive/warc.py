@@ -10,8 +10,10 @@ import os
 import secrets
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 from isal import isal_zlib as zlib  # The same formats, at four times the speed.
 
@@ -26,6 +28,11 @@ _GZIP = 31  # The `wbits` of that format.
 _INFO = b"software: Thresher\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
 # These describe framing that is gone, or a length that is no longer true.
 _STALE_PREFIX = "X-Crawler-"
+_ZlibError = cast("type[Exception]", zlib.error)  # Its stub declares an instance.
+
+
+class DamagedRecordError(Exception):
+    """Bytes that are no whole gzip member."""
 
 
 class WarcWriter:
@@ -101,7 +108,10 @@ def response_record(response: Response, fetched_at: float) -> bytes:
 
 def record_fields(member: bytes) -> tuple[dict[str, str], bytes]:
     """The WARC header and the block of a gzip member."""
-    head, _, rest = zlib.decompress(member, wbits=_GZIP).partition(b"\r\n\r\n")
+    try:
+        head, _, rest = zlib.decompress(member, wbits=_GZIP).partition(b"\r\n\r\n")
+    except _ZlibError as error:
+        raise DamagedRecordError(str(error)) from None
     return dict(_header_pairs(head.decode())), rest[:-4]
 
 
@@ -136,6 +146,13 @@ def read_members(folder: Path, places: Sequence[WarcPlace], archived_to: str | N
     return [span[place.offset - start : place.offset - start + place.length] for place in places]
 
 
+def is_intact(folder: Path, place: WarcPlace) -> bool:
+    """Whether a record is still in its local file, and whole."""
+    with suppress(FileNotFoundError, DamagedRecordError):
+        return bool(record_fields(read_members(folder, [place], None)[0]))
+    return False
+
+
 def new_name() -> str:
     """A file name that sorts by time, and that no other worker will choose."""
     return f"{datetime.now(UTC):%Y%m%d%H%M%S}-{secrets.token_hex(4)}{SUFFIX}"
@@ -157,7 +174,7 @@ def members(path: Path, known: dict[int, int] | None = None) -> Iterator[tuple[i
                 parts.append(file.read(16_384))
                 try:
                     inflater.decompress(parts[-1])
-                except zlib.error:  # type: ignore[misc]  # Its stub declares an instance.
+                except _ZlibError:
                     return
                 if not parts[-1]:
                     return

@@ -30,7 +30,7 @@ def trends_up_to(connection: Connection, most: int, last_day: date | None = None
     last_day = last_day or datetime.fromtimestamp(newest, UTC).date()
     weeks = _weeks_before(connection, datetime.combine(last_day, time(), UTC).timestamp() + _DAY)
     if weeks[0].active < FEWEST_SOURCES:
-        why = f"Too few dated posts in those seven days: a trend needs {FEWEST_SOURCES} sites."
+        why = f"Too few dated posts in those seven days: a trend needs {FEWEST_SOURCES} sources."
         return Trending(last_day=last_day, obstacle=why)
     if sum(week.active >= FEWEST_SOURCES for week in weeks[1:]) < FEWEST_PAST_WEEKS:
         why = f"Too little history: a trend needs dated posts from {FEWEST_PAST_WEEKS} earlier weeks to compare with."
@@ -42,7 +42,7 @@ def trends_up_to(connection: Connection, most: int, last_day: date | None = None
 
     # Asking for fewer must not change which variants a story has.
     trends = [_line(connection, trend) for trend in find_trends(weeks, look_up, most=max(most, TRENDS_KEPT))[:most]]
-    why = f"No phrase rose on at least {FEWEST_SOURCES} of the {weeks[0].active:,} sites that posted then."
+    why = f"No phrase rose on at least {FEWEST_SOURCES} of that week's {weeks[0].active:,} sources."
     return Trending(last_day=last_day, trends=trends, obstacle="" if trends else why)
 
 

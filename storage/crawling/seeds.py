@@ -1,5 +1,6 @@
 """Which URLs are seeds. They go first, whatever the ranking says."""
 
+import time
 from collections.abc import Collection, Mapping
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
@@ -9,10 +10,12 @@ from models.links.evidence import seed_evidence
 from models.links.frontier import KnownUrl
 from models.links.selection import SEED_PRIORITY
 from models.outcomes import Outcome, State
+from models.relevance.threshold import RELEVANT
+from models.web import revisits
 from storage.bulk import among
 from storage.conditions import is_in
 from storage.crawling import frontier, hosts
-from storage.schema import urls
+from storage.schema import pages, urls
 
 
 def plant(connection: Connection, seeds: Mapping[int, str], *, ask_again: bool = False) -> None:
@@ -21,13 +24,16 @@ def plant(connection: Connection, seeds: Mapping[int, str], *, ask_again: bool =
     frontier.add(connection, [KnownUrl(url_id, url, "", evidence) for url_id, url in seeds.items()])
     connection.execute(update(urls).where(among(connection, urls.c.id, seeds)).values(is_seed=True))
     _queue(connection, seeds, *([] if ask_again else [~is_in(State.DONE)]), outcome=None)
+    frontier.keep_revisiting(connection, seeds, every=revisits.HUB_INTERVAL, now=time.time())
 
 
 def uproot(connection: Connection, *, keeping: Collection[int]) -> None:
-    """Make ordinary URLs, with no revisits, of the seeds that were taken off the list."""
+    """Make ordinary URLs of the seeds that were taken off the list. Only a relevant page is still revisited."""
     dropped = set(connection.scalars(select(urls.c.id).where(urls.c.is_seed))) - set(keeping)
-    ordinary = {"is_seed": False, "due_at": None, "revisit_every": None}
-    connection.execute(update(urls).where(among(connection, urls.c.id, dropped)).values(ordinary))
+    of_dropped = update(urls).where(among(connection, urls.c.id, dropped))
+    is_relevant = select(pages.c.number).where(pages.c.url_id == urls.c.id, pages.c.relevance >= RELEVANT).exists()
+    connection.execute(of_dropped.values(is_seed=False))
+    connection.execute(of_dropped.where(~is_relevant).values(due_at=None, revisit_every=None))
     frontier.move(connection, dropped, State.WAITING, is_in(State.WAITING), priority=frontier.UNRANKED)
 
 

@@ -42,7 +42,7 @@ class Fetcher:
 
     def fetch(self, order: FetchOrder, is_stopping: Callable[[], bool], *, close_file: bool = False) -> FetchReport:
         """Fetch for as long as the order allows, and report all that has ended since the last report."""
-        box = Box(time.time() + order.seconds, order.shards)
+        box, patient_until = Box(time.time() + order.seconds, order.shards), time.time() + order.patience
         self._turns.forget_rested(set(self._lanes))
         for lane in order.lanes:
             if lane.host.name in self._lanes:
@@ -53,7 +53,7 @@ class Fetcher:
         while wait(self._lanes.values(), _POLL_SECONDS).not_done and not is_stopping():
             if time.time() > box.ends_at:
                 box.is_closed.set()
-            if not order.wait_for_all and (box.is_closed.is_set() or self._only_slow_remain()):
+            if time.time() >= patient_until and (box.is_closed.is_set() or self._only_slow_remain()):
                 break
         box.is_closed.set()
         deadline = time.time() + _SLOW_SECONDS

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from models.errors import BusyError, ThresherError
 from models.fetching import WarcFile
+from models.text.counting import counted
 from storage.archive import cdxj, warc_files
 from storage.archive.s3 import S3Folder
 from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, Crawl
@@ -26,23 +27,38 @@ def archive(crawl: Crawl) -> str:
             files = warc_files.finished(connection)
             unindexed = warc_files.finished(connection, unindexed_only=True)
         folder = crawl.folder / WARC_FOLDER
-        if not crawl.settings.archive_to:
-            for file in unindexed:
-                if not file.archived_to:
-                    write_atomically(cdxj.path_for(folder / file.name), cdxj.index_of(_checked(folder, file)))
-                    _record(crawl, file)
-            return f"No bucket is set, so the WARC files and their indexes stay in {folder}."
-        store = S3Folder(archive_url(crawl.settings))
-        store.check()
-        pending = [file for file in files if not file.archived_to or file in unindexed]
-        for file in pending:
-            _archive_file(crawl, store, file)
+        pending = [file for file in files if file in unindexed or (crawl.settings.archive_to and not file.archived_to)]
+        damaged = [file for file in pending if not file.archived_to and not _is_whole(folder, file)]
+        sound = [file for file in pending if file not in damaged]
+        summary = _upload(crawl, sound, files) if crawl.settings.archive_to else _index_locally(crawl, sound)
+    if damaged:
+        raise ThresherError(
+            f"{folder / damaged[0].name} is missing, or is not the {damaged[0].size:,} bytes that were written. "
+            "Put it back to archive it. All sound files are done."
+        )
+    return summary
+
+
+def _index_locally(crawl: Crawl, files: list[WarcFile]) -> str:
+    folder = crawl.folder / WARC_FOLDER
+    for file in files:
+        if not file.archived_to:
+            write_atomically(cdxj.path_for(folder / file.name), cdxj.index_of(folder / file.name))
+            _record(crawl, file)
+    return f"No bucket is set, so the WARC files and their indexes stay in {folder}."
+
+
+def _upload(crawl: Crawl, files: list[WarcFile], finished: list[WarcFile]) -> str:
+    store, folder = S3Folder(archive_url(crawl.settings)), crawl.folder / WARC_FOLDER
+    store.check()
+    for file in files:
+        _archive_file(crawl, store, file)
+        _remove(folder / file.name)
+    for file in finished:
+        if file.archived_to:  # An earlier run may have been killed before it could remove it.
             _remove(folder / file.name)
-        for file in files:  # Those that an earlier run uploaded, and was killed before it could remove.
-            _remove(folder / file.name)
-    return (
-        f"Archived {len(pending):,} WARC files ({sum(file.size for file in pending) / 2**20:,.1f} MB) to {store.url}."
-    )
+    size = sum(file.size for file in files) / 2**20
+    return f"Archived {counted(len(files), 'WARC file')} ({size:,.1f} MB) to {store.url}."
 
 
 def _archive_file(crawl: Crawl, store: S3Folder, file: WarcFile) -> None:
@@ -51,7 +67,7 @@ def _archive_file(crawl: Crawl, store: S3Folder, file: WarcFile) -> None:
             store, path = S3Folder(file.archived_to), Path(scratch, file.name)
             store.download(f"{WARC_FOLDER}/{file.name}", path)
         else:
-            path = _checked(crawl.folder / WARC_FOLDER, file)
+            path = crawl.folder / WARC_FOLDER / file.name
             store.upload(path, f"{WARC_FOLDER}/{file.name}")
         index = cdxj.path_for(Path(scratch, file.name))
         index.write_bytes(cdxj.index_of(path))
@@ -59,13 +75,8 @@ def _archive_file(crawl: Crawl, store: S3Folder, file: WarcFile) -> None:
     _record(crawl, replace(file, archived_to=store.url))
 
 
-def _checked(folder: Path, file: WarcFile) -> Path:
-    path = folder / file.name
-    if not path.exists() or path.stat().st_size != file.size:
-        raise ThresherError(
-            f"{path} is missing, or is not the {file.size:,} bytes that were written. Put it back to archive it."
-        )
-    return path
+def _is_whole(folder: Path, file: WarcFile) -> bool:
+    return (folder / file.name).exists() and (folder / file.name).stat().st_size == file.size
 
 
 def _record(crawl: Crawl, file: WarcFile) -> None:

@@ -11,6 +11,7 @@ from models.relevance.corpus import train_on_texts
 from models.relevance.profile import Profiles
 from models.relevance.separation import separation
 from models.relevance.topical import TopicalVectors
+from models.text.counting import counted
 from storage import facts
 from storage.corpus import phrases, scores, texts
 from storage.crawl import Crawl
@@ -84,8 +85,8 @@ def rescore_pages(crawl: Crawl) -> str:
     count = rescore(crawl, _RESCORED)
     if count > _CHECKED_BEST:  # The best pages may now be others, and the topic is extended from the best.
         refit(crawl)
-        count = rescore(crawl, _RESCORED)
-    return f"Rescored {count:,} pages." if count else ""
+        count = max(count, rescore(crawl, _RESCORED))
+    return f"Rescored {counted(count, 'page')}." if count else ""
 
 
 def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:

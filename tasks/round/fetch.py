@@ -30,10 +30,10 @@ def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
     if not lanes and not session.busy_hosts:
         return
     # Neither a rerun nor a run's last round has a later round to leave anything to.
-    is_rerun = session.is_rerun(number)
-    wait_for_all = is_rerun or session.is_draining
-    seconds = _RERUN_SECONDS if is_rerun else min(round_seconds(settings.delay), session.ends_at - time.time())
-    report = session.fetch(FetchOrder(settings=settings, lanes=lanes, seconds=seconds, wait_for_all=wait_for_all))
+    is_rerun, left = session.is_rerun(number), session.ends_at - time.time()
+    seconds = _RERUN_SECONDS if is_rerun else min(round_seconds(settings.delay), left)
+    patience = left if is_rerun or session.is_draining else 0
+    report = session.fetch(FetchOrder(settings=settings, lanes=lanes, seconds=seconds, patience=patience))
     made = sum(fetch.was_requested for fetch in report.fetches)
     session.busy_hosts = report.busy_hosts
     session.hosts_seen |= set(report.hosts)
@@ -45,6 +45,8 @@ def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
     for file in report.closed_files:
         if not file.archived_to:
             seal(session.crawl, file.name)
+    if report.faults:
+        raise report.faults[0]
 
 
 def _record(crawl: Crawl, connection: Connection, number: int, report: FetchReport) -> None:

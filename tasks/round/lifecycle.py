@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from models.errors import StorageError, ThresherError
+from storage.archive import warc
 from storage.crawling import fetches, rounds
 from storage.crawling.rounds import RoundState
 from tasks.recovery import recover, rest_hosts
@@ -40,7 +41,13 @@ def running_round(folder: str, number: int, flags: Mapping[str, Any], flow_run: 
 
 def cause_of(error: object) -> str:
     """Why a round failed, in one line."""
-    return " ".join(f"{type(error).__name__}: {getattr(error, 'orig', error)}".split())[:500]
+    return " ".join(
+        (
+            str(error)
+            if isinstance(error, ThresherError)
+            else f"{type(error).__name__}: {getattr(error, 'orig', error)}"
+        ).split()
+    )[:500]
 
 
 def _prepare_rerun(session: Session, number: int) -> None:
@@ -53,7 +60,7 @@ def _prepare_rerun(session: Session, number: int) -> None:
         lost = [
             one.fetch.url_id
             for one in fetched
-            if (place := one.fetch.place) and not one.archived_to and not (session.warc_folder / place.file).exists()
+            if (place := one.fetch.place) and not one.archived_to and not warc.is_intact(session.warc_folder, place)
         ]
         fetches.drop(connection, number, lost)
         rest_hosts(crawl, connection, (request.url for request in fetches.unfetched(connection, number)))

@@ -1,5 +1,6 @@
 """Split batches over the workers of a Dask cluster, through prefect-dask."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -17,7 +18,7 @@ from models.hashing import hash63
 from models.reading import Reading, ReadingRules
 from tasks.step import Sealed
 from tasks.workers.jobs import StoredResponse
-from tasks.workers.shards import fetch_shard, parse_shard
+from tasks.workers.shards import fetch_shard, parse_shard, stop_run
 
 # How often a worker that has not answered yet is checked for life.
 _POLL_SECONDS = 2
@@ -38,9 +39,9 @@ class Cluster:
             self._runner = self._open.enter_context(
                 DaskTaskRunner(address=scheduler, client_kwargs={"timeout": 15, "set_as_default": False})
             )
-            self._runner.client.wait_for_workers(1, timeout=_WORKER_PATIENCE)
         except OSError as error:
-            raise ThresherError(f"The Dask cluster at {scheduler} has no scheduler or no worker: {error}") from None
+            raise ThresherError(f"The Dask scheduler at {scheduler} does not answer: {error}") from None
+        self._await_worker()
 
     def fetch(self, order: FetchOrder) -> FetchReport:
         """Fetch a batch, split by host.
@@ -50,8 +51,7 @@ class Cluster:
         """
         from dask.base import annotate
 
-        self._runner.client.wait_for_workers(1, timeout=_WORKER_PATIENCE)
-        living = self._workers()
+        living = self._await_worker()
         shards: dict[str, list[Lane]] = {worker: [] for worker, held in self._unanswered.items() if held}
         for lane in order.lanes:
             # By the highest hash, so that a host keeps its worker, and its connection, as others come and go.
@@ -73,7 +73,15 @@ class Cluster:
         size = max(1, -(-len(responses) // max(len(self._workers()), 1)))
         parts = [responses[start : start + size] for start in range(0, len(responses), size)]
         futures = [self._submit("parse shard", partial(parse_shard, part, rules, processes)) for part in parts]
+        for future in futures:  # Dask gives a dead worker's shard to another, and would wait for one for ever.
+            while not future.wrapped_future.done():
+                self._await_worker()
+                future.wait(_POLL_SECONDS)
         return [reading for future in futures for reading in future.result().value]
+
+    def stop(self) -> None:
+        """Have the workers start no more requests, and report. This may be called from a signal handler."""
+        threading.Thread(target=self._runner.client.run, args=(stop_run, self._run), daemon=True).start()
 
     def close(self) -> None:
         """Disconnect."""
@@ -81,6 +89,13 @@ class Cluster:
 
     def _workers(self) -> list[str]:
         return list(self._runner.client.nthreads())
+
+    def _await_worker(self) -> list[str]:
+        try:
+            self._runner.client.wait_for_workers(1, timeout=_WORKER_PATIENCE)
+        except TimeoutError:
+            raise ThresherError(f"The Dask cluster has had no worker for {_WORKER_PATIENCE} s.") from None
+        return self._workers()
 
     def _submit(self, name: str, call: Callable[[], object]) -> Any:
         as_task = Task(_run_shard, name=name, cache_policy=NO_CACHE, persist_result=False)
@@ -92,6 +107,8 @@ class Cluster:
                 state = future.wrapped_future.result(_POLL_SECONDS)
             except TimeoutError:
                 continue
+            if not state.is_completed():
+                return FetchReport(faults=[state.result(raise_on_failure=False)])
             report: FetchReport = state.result().value
             for url_id in *(fetch.url_id for fetch in report.fetches), *report.returned, *report.postponed:
                 self._unanswered[worker].pop(url_id, None)

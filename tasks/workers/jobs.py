@@ -18,9 +18,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from models import limits
+from models.errors import ThresherError
 from models.fetching import FetchOrder, FetchReport, WarcPlace
 from models.parsing.document import Kind
-from storage.archive.warc import read_members, read_record
+from storage.archive.warc import DamagedRecordError, read_members, read_record
 
 if TYPE_CHECKING:
     from models.reading import Reading, ReadingRules
@@ -110,7 +111,13 @@ def parse_batch(responses: Sequence[StoredResponse], rules: "ReadingRules", warc
         for member in read_members(warc_folder, [stored.place for stored in run], archived_to)
     ]
     readings = []
-    for stored, response in zip(responses, map(read_record, members), strict=True):
+    for stored, member in zip(responses, members, strict=True):
+        try:
+            response = read_record(member)
+        except DamagedRecordError as error:
+            raise ThresherError(
+                f"{warc_folder / stored.place.file} is damaged at byte {stored.place.offset:,} ({error})."
+            ) from None
         signal.alarm(limits.PARSE_SECONDS)  # With no handler, the signal kills.
         try:
             readings.append(

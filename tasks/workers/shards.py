@@ -49,6 +49,12 @@ def fetch_shard(run: str, order: FetchOrder) -> FetchReport:
     return report
 
 
+def stop_run(run: str) -> None:
+    """End the run's shard early, if it has one here."""
+    if fetching := _runs.get(run):
+        fetching.workers.stopping.set()
+
+
 def parse_shard(responses: Sequence[StoredResponse], rules: ReadingRules, processes: int | None) -> list[Reading]:
     """Parse responses that are in S3."""
     return _parsers(processes).parse(responses, rules, Path(WARC_FOLDER))

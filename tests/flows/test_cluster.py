@@ -1,9 +1,14 @@
+import os
+import signal
 import time
+
+from distributed import Client
 
 from tests.flows.test_archive import read_back
 from tests.support.prose import mixed_web
-from tests.support.running import QUICKLY, THRESHER, background, sql, stored, thresher, until
+from tests.support.running import QUICKLY, THRESHER, background, configure, records, sql, stored, thresher, until
 from tests.support.services import dask_cluster
+from tests.support.web import page
 
 
 def test_a_crawl_on_dask_outlives_a_worker_and_a_slow_page_and_keeps_the_delay(
@@ -37,3 +42,30 @@ def test_a_crawl_on_dask_outlives_a_worker_and_a_slow_page_and_keeps_the_delay(
     assert not list(folder.glob("warc/*")) + list(folder.glob("*.db"))
     thresher("archive", folder)
     assert read_back(client, bucket, "dask/", tmp_path).keys() == stored(folder).keys()
+
+
+def test_a_stop_or_another_workers_fault_loses_no_response(folder, new_site, s3, tmp_path):
+    sites = [new_site() for _ in range(16)]
+    for site in sites:
+        site.routes["/"] = page("Index", "", [f"/{n}" for n in range(30)])
+        site.otherwise = lambda seen: page(seen.path)
+
+    def asked():
+        return sum(len(site.paths) for site in sites)
+
+    with dask_cluster(cwd=tmp_path) as (address, worker), worker():
+        seeds = [site.origin for site in sites]
+        configure(folder, seeds=seeds, archive_to=f"s3://{s3[1]}/stop", dask_scheduler=address, processes=1)
+        with background(THRESHER, "crawl", folder) as crawling:
+            until(lambda: asked() > 20, 200)
+            crawling.send_signal(signal.SIGINT)
+            assert crawling.wait(60) == 130
+        before = asked()
+        assert records("status", folder)[0]["requests"] == before
+
+        with worker(env=os.environ | {"AWS_SECRET_ACCESS_KEY": "wrong"}), Client(address) as client:
+            client.wait_for_workers(2, 90)
+            thresher("crawl", folder, "--max-pages", 32)
+    (status,) = records("status", folder)
+    assert status["failed_rounds"]
+    assert before < status["requests"] < asked()

@@ -1,11 +1,13 @@
 import shutil
 import socket
+import threading
 
 import pytest
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 
 from models.ranking.strategies import STRATEGIES
+from models.web.revisits import HUB_INTERVAL
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import (
     QUICKLY,
@@ -198,3 +200,20 @@ def test_limits_on_time_and_disk_stop_a_run(folder, site):
         "its time was up",
         "its folder reached max_disk_gb",
     ]
+
+
+def test_the_time_limit_holds_while_the_last_response_is_awaited(folder, new_site):
+    quick, stuck, over = new_site(), new_site(), threading.Event()
+    quick.routes["/"] = page("Quick")
+    stuck.routes["/"] = lambda _: over.wait(100) and page("Late")
+    configure(folder, timeout=90)
+    crawl(folder, seeds=[quick.origin, stuck.origin], max_pages=2, max_time=8)
+    over.set()
+    assert outcomes(folder) == {f"{quick.origin}/": "page", f"{stuck.origin}/": "waiting"}
+
+
+def test_a_fetched_page_that_becomes_a_seed_is_revisited_as_one(folder, site):
+    seed, urls = mixed_web([site], 5)
+    crawl(folder, topic=BIRDS, seeds=[seed])
+    crawl(folder, seeds=[urls["money"][1]], max_pages=0)
+    assert sql(folder, "select revisit_every from urls where url = :url", url=urls["money"][1]) == [(HUB_INTERVAL,)]

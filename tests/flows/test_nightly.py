@@ -58,7 +58,7 @@ def test_phrases_are_promoted_back_indexed_corrected_and_cleaned(folder, new_sit
     blogs[4].routes["/0"] = blogs[3].routes["/0"]
     sql(folder, "update urls set due_at = 0 where url like '%/0'")
     crawl(folder)
-    assert "Promoted 1 phrases, checked 5 pages" in phrases_flow(str(folder))
+    assert "Promoted 1 phrase, checked 5 pages" in phrases_flow(str(folder))
     assert listed(folder) == {
         "Osama bin Laden": (4, 5),
         "Fahrenheit 9/11": (4, 4),

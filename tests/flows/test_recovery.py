@@ -5,7 +5,9 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from pathlib import Path
 
+import pytest
 from prefect import get_client
 from warcio.archiveiterator import ArchiveIterator
 
@@ -23,7 +25,7 @@ from tests.support.running import (
     thresher,
     until,
 )
-from tests.support.services import postgres_server
+from tests.support.services import free_port, postgres_server
 from tests.support.web import page
 
 
@@ -47,17 +49,20 @@ def test_a_failed_round_is_redone_exactly_even_after_later_rounds(folder, site):
     assert (run.state.is_completed(), run.run_count) == (True, 3)
 
 
-def test_a_crawl_stops_after_three_failures_and_a_rerun_refetches_only_lost_responses(folder, site):
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 100)], ids=["lost", "cut"])
+def test_a_crawl_stops_after_three_failures_and_a_rerun_refetches_only_lost_responses(folder, site, damage):
     site.routes["/"] = page("Index", "", [f"/{n}.html" for n in range(30)])
     site.otherwise = lambda seen: page(seen.path)
     crawl(folder, topic=BIRDS, seeds=[site.origin], max_pages=1)
     break_storing(folder, ".html")
     assert "3 rounds failed in a row" in thresher("crawl", folder, *QUICKLY, ok=False).stderr
     sql(folder, "drop trigger fault")
-    max(folder.glob("warc/*.gz")).unlink()
+    damage(max(folder.glob("warc/*.gz")))
     thresher("rerun", folder)
     assert len(stored(folder)) == 13
     assert Counter(Counter(site.paths).values()) == {1: 1, 2: 12}
+    assert "is missing, or is not" in thresher("archive", folder, ok=False).stderr
+    assert len(list(folder.glob("warc/*.cdxj"))) == 4  # Of the first run, and of each rerun.
 
 
 def test_twenty_kills_lose_nothing_and_repeat_only_requests_in_flight(folder, new_site):
@@ -188,3 +193,17 @@ def test_a_round_killed_before_it_selected_spends_nothing_of_the_next_run(folder
     )
     crawl(folder, max_pages=0)
     assert site.paths == ["/"]
+
+
+def test_a_crawl_ends_promptly_when_the_server_of_serve_goes(folder, site, own_prefect):
+    seed, _ = mixed_web([site], 60)
+    crawl(folder, seeds=[seed], max_pages=0)
+    options = {"env": own_prefect, "stderr": subprocess.PIPE, "text": True}
+    with background(THRESHER, "serve", folder, "--port", free_port(), **options) as serving:
+        next(line for line in serving.stderr if "UI is at" in line)
+        with background(THRESHER, "crawl", folder, "--delay", 0.3, **options) as crawling:
+            until(lambda: len(site.paths) > 3)
+            serving.kill()
+            assert "has stopped" in crawling.communicate(timeout=60)[1]
+    crawl(folder)
+    assert len(stored(folder)) == 181

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import uuid
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import boto3
@@ -134,5 +135,5 @@ def dask_cluster(**options):
     with background(dask, "scheduler", "--host", address, *quiet, **options):
         yield (
             address,
-            lambda: background(dask, "worker", address, "--nthreads", 3, "--host", "127.0.0.1", *quiet, **options),
+            partial(background, dask, "worker", address, "--nthreads", 3, "--host", "127.0.0.1", *quiet, **options),
         )

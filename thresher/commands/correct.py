@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from models.errors import ThresherError
+from models.text.counting import counted
 from models.web.urls import host_of, path_of
 from thresher.commands.arguments import Folder, address
-from thresher.terminal import counted, say
+from thresher.terminal import say
 
 
 def mark(

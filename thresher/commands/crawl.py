@@ -8,11 +8,12 @@ import typer
 
 from models.errors import ThresherError
 from models.settings import Definition, Limits
+from models.text.counting import counted
 from thresher.commands.arguments import Folder, given, reading, with_flags
-from thresher.terminal import counted, say
+from thresher.terminal import say
 
 _INTERRUPTED = 130
-_SEEDS_SHOWN = 30
+_SEEDS_SHOWN, _FAILURES_SHOWN = 30, 3
 
 
 @with_flags(Definition, Limits)
@@ -58,6 +59,8 @@ def summarise(folder: Path) -> None:
         f"Over all runs it has {counted(status.pages, 'page')} from {counted(status.sites, 'site')} "
         f"and {counted(status.requests, 'request')}{found}."
     )
+    for number, cause in status.failed_rounds[-_FAILURES_SHOWN:]:
+        say(f"Round {number} failed: {cause}")
     for line in advice(opened.settings, status, name):
         say(line)
     steps = {

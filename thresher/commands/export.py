@@ -11,9 +11,10 @@ import typer
 
 from models.errors import ThresherError
 from models.setting_values import duration
+from models.text.counting import counted
 from thresher.commands.arguments import Folder, reading
 from thresher.records import LONGEST_CELL, Record, write_parquet, write_records
-from thresher.terminal import counted, say
+from thresher.terminal import say
 
 _Format = Literal["jsonl", "csv", "table", "parquet"]
 _BY_SUFFIX: dict[str, _Format] = {".csv": "csv", ".parquet": "parquet"}

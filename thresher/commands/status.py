@@ -3,9 +3,10 @@
 import shlex
 from dataclasses import asdict
 
+from models.text.counting import counted
 from thresher.commands.arguments import Folder, FormatOption, reading
 from thresher.records import write_records
-from thresher.terminal import counted, local_time, show
+from thresher.terminal import local_time, show
 
 _SUGGESTIONS = 3
 

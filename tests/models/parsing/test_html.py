@@ -106,3 +106,13 @@ def test_main_text_of_real_articles():
 )
 def test_inline_markup_loses_no_text(markup, text):
     assert parse(f"<main><p>{markup}</p></main>").text == text
+
+
+def test_the_subject_is_neither_the_logo_nor_an_icon():
+    body = "<nav><h1>The Bird Site</h1></nav><main><svg><title>Menu</title></svg><h1>Sparrows</h1><p>They nest.</main>"
+    assert parse(f"<title>Sparrows | The Bird Site</title>{body}").subject == "Sparrows"
+    assert parse(body).title == "Sparrows"
+
+
+def test_a_page_that_is_one_form_keeps_its_list():
+    assert parse('<form><ul><li><a href="/owls">Owls</a></ul></form>').text.strip() == "Owls"
