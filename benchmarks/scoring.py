@@ -19,9 +19,10 @@ from models.web.urls import url_id
 from storage.corpus import scores
 from storage.views import documents
 from tasks.definition import rescore_for_topic
-from tasks.nightly.back_index import back_index, score_promoted
+from tasks.nightly.back_index import back_index
 from tasks.nightly.promote import promote
 from tasks.nightly.retrain import rescore_pages, retrain
+from tasks.nightly.score_phrases import score_promoted
 from tasks.scoring import load_scorer, refit
 
 CHINESE = {
@@ -62,7 +63,7 @@ def on_web(tasks):
     with replayed(tasks[0], 6_000) as (crawl, log):
         promote(crawl)
         back_index(crawl)
-        score_promoted(crawl, [])
+        score_promoted(crawl)
         print(f"{len(log):,} requests.", retrain(crawl), rescore_pages(crawl))
         results = [precisions(crawl, tasks[0])]
         for task in tasks[1:]:
