@@ -66,7 +66,7 @@ def count_distinct(groups: Integers, values: Integers, size: int) -> Integers:
 def runs_of_equals(values: Integers) -> tuple[Integers, Integers, Integers]:
     """The order that sorts the values, where each distinct one starts in it, and that one's first place in `values`.
 
-    `np.unique` gives the same from a stable sort, which is three times slower.
+    `np.unique` gives the same from a stable sort, which is slower.
     """
     order = np.argsort(values)
     ordered = values[order]

@@ -1,7 +1,7 @@
 """Statements over thousands of rows, on both databases."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -9,6 +9,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Insert,
+    Select,
     Table,
     Text,
     Update,
@@ -24,6 +25,8 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 from storage.schema import CleanText
 
+_BATCH = 20_000
+
 
 def among(
     connection: Connection, column: ColumnElement[Any], values: Iterable[int] | Iterable[str]
@@ -33,6 +36,14 @@ def among(
     if connection.dialect.name == "sqlite":
         return column.in_(select(func.json_each(json.dumps(listed)).table_valued("value").c.value))
     return column == any_(literal(listed, postgresql.ARRAY(Text if isinstance(column.type, CleanText) else BigInteger)))
+
+
+def in_batches(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[tuple[tuple[Any, ...], ...]]:
+    """A query's rows, a batch at a time and column by column. Its first column must be a positive, unique number."""
+    key, after = query.selected_columns[0], 0
+    while rows := connection.execute(query.where(key > after).order_by(key).limit(_BATCH)).all():
+        yield tuple(zip(*rows, strict=True))
+        after = rows[-1][0]
 
 
 def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

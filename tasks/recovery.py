@@ -3,11 +3,11 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from models.fetching import Fetch, WarcFile, WarcPlace
+from models.fetching import Fetch, Request, WarcFile, WarcPlace
 from models.web.urls import host_of, url_id
 from storage import Connection
 from storage.archive import warc, warc_files
@@ -26,9 +26,13 @@ def recover(crawl: Crawl) -> None:
             seal(crawl, path.name)
     with crawl.database.writing() as connection:
         rounds.empty_unselected(connection)
-        stranded = fetches.unfetched(connection)
-        rest_hosts(crawl, connection, (request.url for request in stranded))
-        frontier.give_back(connection, [request.url_id for request in stranded])
+        free_stranded(crawl, connection, fetches.unfetched(connection))
+
+
+def free_stranded(crawl: Crawl, connection: Connection, stranded: Sequence[Request]) -> None:
+    """Return to the frontier the URLs whose fetcher has gone, perhaps just after asking for them."""
+    rest_hosts(crawl, connection, (request.url for request in stranded))
+    frontier.give_back(connection, [request.url_id for request in stranded])
 
 
 def seal(crawl: Crawl, name: str) -> None:

@@ -30,7 +30,7 @@ def _token_pattern(run: str, *scripts: str) -> str:
 
 _LETTER = f"[^\\W_{_HAN}{_HIRAGANA}{_KATAKANA}]"
 _TOKEN = re.compile(_token_pattern(f"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*", _HAN, _HIRAGANA, _KATAKANA))
-_ASCII_TOKEN = re.compile(_token_pattern("[A-Za-z0-9]+"), re.ASCII)  # The same on ASCII, at half the cost.
+_ASCII_TOKEN = re.compile(_token_pattern("[A-Za-z0-9]+"), re.ASCII)  # The same on ASCII, with far smaller classes.
 
 
 def split_chunks(text: str) -> list[str]:

@@ -1,15 +1,15 @@
 """Each page's candidate phrases, packed into one row."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, LargeBinary, delete, func, select
 
 from models.phrases.candidates import CANDIDATES_PER_PAGE, SIGHTING
-from storage.bulk import among, insert_rows
+from storage.bulk import among, in_batches, insert_rows
 from storage.conditions import IS_SHOWN
 from storage.schema import candidates, pages, shown_again
 
-_BATCH = 20_000
 # Counting needs no spellings, which come last.
 _SIGHTINGS = func.substr(candidates.c.packed, 1, 1 + CANDIDATES_PER_PAGE * SIGHTING.itemsize, type_=LargeBinary)
 
@@ -41,19 +41,12 @@ def count(connection: Connection, *conditions: ColumnElement[bool]) -> int:
     return connection.execute(select(func.count()).select_from(candidates).where(*conditions)).scalar_one()
 
 
-def sightings(
-    connection: Connection, *conditions: ColumnElement[bool]
-) -> Iterator[tuple[tuple[int, ...], tuple[str, ...], tuple[bytes, ...]]]:
+def sightings(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[tuple[tuple[Any, ...], ...]]:
     """The numbers, sites and packed sightings of shown pages, batch by batch."""
     query = select(candidates.c.page, pages.c.site, _SIGHTINGS).join_from(
         candidates, pages, pages.c.number == candidates.c.page
     )
-    query = query.where(IS_SHOWN, *conditions).order_by(candidates.c.page).limit(_BATCH)
-    after = 0
-    while rows := connection.execute(query.where(candidates.c.page > after)).all():
-        numbers, sites, packed = zip(*rows, strict=True)
-        yield numbers, sites, packed
-        after = numbers[-1]
+    return in_batches(connection, query.where(IS_SHOWN, *conditions))
 
 
 def of_pages(connection: Connection, numbers: Iterable[int]) -> dict[int, bytes]:

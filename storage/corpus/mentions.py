@@ -7,11 +7,9 @@ from sqlalchemy import Connection, func, select
 
 from models.phrases.mentions import Mentions
 from models.phrases.spread import site_codes
-from storage.bulk import among, upsert_rows
+from storage.bulk import among, in_batches, upsert_rows
 from storage.conditions import IS_SHOWN
 from storage.schema import mentions, pages
-
-_BATCH = 20_000
 
 
 def add(connection: Connection, numbers: Sequence[int], found: Mentions, *, after_phrase: int) -> None:
@@ -44,9 +42,5 @@ def of_shown_pages(connection: Connection) -> Iterator[Mentions]:
     query = select(mentions.c.page, pages.c.site, mentions.c.phrases, mentions.c.uses).join(
         pages, pages.c.number == mentions.c.page
     )
-    query = query.where(IS_SHOWN).order_by(mentions.c.page).limit(_BATCH)
-    after = 0
-    while rows := connection.execute(query.where(mentions.c.page > after)).all():
-        numbers, sites, phrases, uses = zip(*rows, strict=True)
+    for _, sites, phrases, uses in in_batches(connection, query.where(IS_SHOWN)):
         yield Mentions.unpack(phrases, uses, np.array(site_codes(sites), np.int32))
-        after = numbers[-1]

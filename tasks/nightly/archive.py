@@ -25,7 +25,7 @@ def archive(crawl: Crawl) -> str:
             recover(crawl)
         with crawl.database.reading() as connection:
             files = warc_files.finished(connection)
-            unindexed = warc_files.finished(connection, unindexed_only=True)
+            unindexed = set(warc_files.finished(connection, unindexed_only=True))
         folder = crawl.folder / WARC_FOLDER
         pending = [file for file in files if file in unindexed or (crawl.settings.archive_to and not file.archived_to)]
         damaged = [file for file in pending if not file.archived_to and not _is_whole(folder, file)]

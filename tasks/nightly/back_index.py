@@ -32,9 +32,8 @@ def back_index(crawl: Crawl) -> int:
     with crawl.database.reading() as connection:
         promoted, last_phrase = phrases.promoted(connection), facts.read(connection, Fact.INDEXED_PHRASE, 0)
         counts = WordCounts.unpack(facts.read_bytes(connection, Fact.WORD_COUNTS))
-    return _search_old_pages(crawl, promoted, last_phrase, counts.last_page) + _search_new_pages(
-        crawl, promoted, counts
-    )
+    read = _search_old_pages(crawl, promoted, last_phrase, counts.last_page)
+    return read + _search_new_pages(crawl, promoted, counts)
 
 
 def _search_old_pages(crawl: Crawl, promoted: Promoted, last_phrase: int, last_page: int) -> int:

@@ -12,7 +12,7 @@ from storage import Connection
 from storage.archive import warc_files
 from storage.crawl import Crawl
 from storage.crawling import fetches, frontier, hosts
-from tasks.recovery import rest_hosts, seal
+from tasks.recovery import free_stranded, seal
 from tasks.rules import scope_of
 from tasks.session import Session
 from tasks.step import step
@@ -51,10 +51,10 @@ def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
 
 def _record(crawl: Crawl, connection: Connection, number: int, report: FetchReport) -> None:
     fetches.record(connection, number, report.fetches)
-    frontier.give_back(connection, [*report.returned, *(request.url_id for request in report.lost)])
+    frontier.give_back(connection, report.returned)
     frontier.give_back(connection, report.postponed, postponed=True)
     hosts.save(connection, report.hosts.values())
-    rest_hosts(crawl, connection, (request.url for request in report.lost))
+    free_stranded(crawl, connection, report.lost)
     hosts.save_robots(connection, list({file.origin: file for file in report.robots}.values()))
     warc_files.record(connection, [file for file in report.closed_files if file.archived_to])
     if report.sitemaps:

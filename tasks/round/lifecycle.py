@@ -41,13 +41,8 @@ def running_round(folder: str, number: int, flags: Mapping[str, Any], flow_run: 
 
 def cause_of(error: object) -> str:
     """Why a round failed, in one line."""
-    return " ".join(
-        (
-            str(error)
-            if isinstance(error, ThresherError)
-            else f"{type(error).__name__}: {getattr(error, 'orig', error)}"
-        ).split()
-    )[:500]
+    cause = error if isinstance(error, ThresherError) else f"{type(error).__name__}: {getattr(error, 'orig', error)}"
+    return " ".join(str(cause).split())[:500]
 
 
 def _prepare_rerun(session: Session, number: int) -> None:
@@ -55,13 +50,14 @@ def _prepare_rerun(session: Session, number: int) -> None:
     session.connect()
     if not session.progress.finished:  # Otherwise this session's own WARC file is open, and it has recovered already.
         recover(crawl)
-    with crawl.database.writing() as connection:
+    with crawl.database.reading() as connection:
         fetched = fetches.awaiting_commit(connection, number)
-        lost = [
-            one.fetch.url_id
-            for one in fetched
-            if (place := one.fetch.place) and not one.archived_to and not warc.is_intact(session.warc_folder, place)
-        ]
+    lost = [
+        one.fetch.url_id
+        for one in fetched
+        if (place := one.fetch.place) and not one.archived_to and not warc.is_intact(session.warc_folder, place)
+    ]
+    with crawl.database.writing() as connection:
         fetches.drop(connection, number, lost)
         rest_hosts(crawl, connection, (request.url for request in fetches.unfetched(connection, number)))
 

@@ -57,6 +57,7 @@ def render_report(folder: Path) -> str:
             else _learned_words(documents.keywords_of_best(connection, _TEACHING_PAGES), crawl.settings.topic or ""),
             phrases=phrase_lists.top(connection, 2 * _ROWS),
             trending=phrase_lists.latest_trends(connection),
+            rows=_ROWS,
             problems=overview.problems(connection),
         )
 
