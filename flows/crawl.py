@@ -56,7 +56,6 @@ def _run_rounds(session: Session, running: Rounds, run: int, flags: dict[str, An
         with session.crawl.database.writing() as connection:
             number = rounds.plan_round(connection, run, size=size, revisits=revisits)
         running.start(number, flags, overlap=size >= OVERLAP_FROM)
-        pacer.spent(number)
 
     pacer, progress = Pacer(session), ProgressArtifact(session)
     while True:

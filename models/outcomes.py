@@ -24,6 +24,7 @@ class Outcome(StrEnum):
     REDIRECT = "redirect"
     NOINDEX = "noindex"
     OTHER_LANGUAGE = "other-language"
+    WALL = "wall"
     SOFT_404 = "soft-404"
     NOT_FOUND = "not-found"
     HTTP_ERROR = "http-error"
@@ -49,6 +50,19 @@ class Outcome(StrEnum):
     def is_passing(self) -> bool:
         """Whether the same request may well succeed later."""
         return self in {Outcome.SERVER_ERROR, Outcome.THROTTLED, Outcome.TIMEOUT, Outcome.NETWORK_ERROR}
+
+    @property
+    def is_document(self) -> bool:
+        """Whether the URL gave something that was read: a page, a feed or a sitemap, new or not."""
+        return self in {
+            Outcome.PAGE,
+            Outcome.FEED,
+            Outcome.SITEMAP,
+            Outcome.UNCHANGED,
+            Outcome.DUPLICATE,
+            Outcome.NOINDEX,
+            Outcome.OTHER_LANGUAGE,
+        }
 
     @property
     def advice(self) -> str:
@@ -79,10 +93,11 @@ _ADVICE = {
     Outcome.FEED: "A feed; its entries joined the frontier.",
     Outcome.SITEMAP: "A sitemap; its entries joined the frontier.",
     Outcome.UNCHANGED: "Revisited, and the same as before.",
-    Outcome.DUPLICATE: "The same text as a page stored earlier; it is exported once.",
+    Outcome.DUPLICATE: "A copy of a page that is exported under another URL.",
     Outcome.REDIRECT: "Redirected; the target joined the frontier.",
     Outcome.NOINDEX: "The page asks not to be indexed, so only its links are used.",
     Outcome.OTHER_LANGUAGE: "Not in a language given with --language, so only its links are used.",
+    Outcome.WALL: "A challenge, a login or consent form, or an empty reply stood in its place. Stored text is kept.",
     Outcome.SOFT_404: "The server answered 200, but the page says that it was not found.",
     Outcome.NOT_FOUND: "The link is broken.",
     Outcome.HTTP_ERROR: "The server refused the request. It may want a login, or block crawlers.",

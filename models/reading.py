@@ -1,5 +1,6 @@
 """Everything that can be learned from one response alone: the work of the parse step."""
 
+import time
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -11,8 +12,9 @@ from models.fetching import Response
 from models.hashing import hash63
 from models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
 from models.outcomes import Outcome, outcome_of_status
+from models.pages.walls import CHALLENGE_HEADERS, Wording, is_wall
 from models.parsing.content import parse_response
-from models.parsing.document import Document, Kind
+from models.parsing.document import Document, Kind, Link
 from models.phrases.candidates import extract_candidates
 from models.phrases.matching import page_words
 from models.relevance.profile import Profile
@@ -21,9 +23,10 @@ from models.text.fingerprints import Fingerprint, fingerprint
 from models.text.keywords import page_keywords
 from models.text.language import detect_language
 from models.text.lexicon import lexicon
+from models.web.directives import read_directives
 from models.web.scope import Scope
 from models.web.sites import site_of_host, site_of_page
-from models.web.urls import host_of, path_of, resolve_location
+from models.web.urls import host_of, is_home_page, resolve_location, url_id
 
 # A page whose anchors make up this share of its text is a list of other pages.
 _LISTING_SHARE = 0.5
@@ -58,6 +61,9 @@ class Page:
     candidates: bytes
     title_terms: str  # Stems, for the full-text index.
     text_terms: str
+    is_wall: bool = False
+    canonical: int | None = None  # The id of another URL.
+    expires_at: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,6 +78,7 @@ class Reading:
     links: Outlinks = NO_OUTLINKS
     target: str | None = None  # Where a redirect leads, or the site that a seed feed speaks for.
     has_moved: bool = False  # The redirect is permanent.
+    sets_cookie: bool = False  # The redirect does, and may lead back to a URL that now answers otherwise.
     etag: str | None = None
     modified: str | None = None
 
@@ -87,9 +94,12 @@ def read_response(identity: int, response: Response, rules: ReadingRules, *, exp
             detail=target or "",
             target=target,
             has_moved=response.status in {301, 308},
+            sets_cookie=bool(response.header("set-cookie")),
         )
     if outcome is not Outcome.PAGE:
         return Reading(url_id=identity, outcome=outcome, detail=f"HTTP {response.status}")
+    if challenge := next(filter(response.header, CHALLENGE_HEADERS), None):
+        return Reading(url_id=identity, outcome=Outcome.WALL, detail=f"a challenge, by its {challenge} header")
     try:
         document = parse_response(response, expected, rules.most_bytes)
         return _read_document(identity, response, document, rules, is_seed=is_seed)
@@ -114,8 +124,7 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         language=language,
         encoding=document.encoding,
         published=document.published,
-        is_listing=(path_of(url) == "/" and "?" not in url)
-        or (not document.published and anchors > _LISTING_SHARE * len(document.text)),
+        is_listing=is_home_page(url) or (not document.published and anchors > _LISTING_SHARE * len(document.text)),
         body_hash=xxh3_64_intdigest(body, hash63(host_of(url))) >> 1,
         fingerprint=prints,
         bands=bands,
@@ -125,27 +134,35 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         candidates=candidates.pack(),
         title_terms=known.indexed_terms(document.title),
         text_terms=known.indexed_terms(document.text, tokens),
+        is_wall=is_wall(Wording(document.title, document.text), asks_for_password=document.asks_for_password),
     )
 
 
 def _read_document(
     identity: int, response: Response, document: Document, rules: ReadingRules, *, is_seed: bool
 ) -> Reading:
-    page = analyse(document, response.url, response.body) if document.kind is Kind.PAGE else None
+    directives, links, page = read_directives(document.directives), document.links, None
+    if document.kind is Kind.PAGE:
+        canonical = document.canonical if document.canonical and url_id(document.canonical) != identity else None
+        page = analyse(document, response.url, response.body)
+        page = replace(page, canonical=url_id(canonical) if canonical else None, expires_at=directives.expires_at)
+        if canonical and site_of_host(host_of(canonical)) == site_of_host(host_of(response.url)):
+            links += (Link(canonical, navigation=True),)  # It would give no new text, so it waits like a menu's link.
     language = page.language if page else detect_language(" ".join(link.anchor for link in document.links[:50]))
     home = document.home if is_seed else None
     scope = rules.scope
     if home and scope.sites is not None:  # A feed may be hosted away from the blog that it speaks for.
         scope = replace(scope, sites=scope.sites | {site_of_host(host_of(home))})
     outcome = {Kind.PAGE: Outcome.PAGE, Kind.FEED: Outcome.FEED, Kind.SITEMAP: Outcome.SITEMAP}[document.kind]
-    is_refused = page is not None and document.noindex
+    has_expired = directives.expires_at is not None and directives.expires_at <= time.time()
+    reader = _link_reader(scope, rules.topic, classic=rules.classic)
     return Reading(
         url_id=identity,
-        outcome=Outcome.NOINDEX if is_refused else outcome,
+        outcome=Outcome.NOINDEX if page and (directives.noindex or has_expired) else outcome,
         detail=f"{document.dropped_links:,} links were unusable or past the limit" if document.dropped_links else "",
         kind=document.kind,
-        page=None if is_refused else page,
-        links=_link_reader(scope, rules.topic, classic=rules.classic).read(document.links, identity, language),
+        page=page,
+        links=NO_OUTLINKS if directives.nofollow else reader.read(links, identity, language),
         target=home,
         etag=response.header("etag") or None,
         modified=response.header("last-modified") or None,

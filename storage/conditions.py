@@ -1,12 +1,17 @@
 """Parts that many queries share. Constants are spelt out, so that the databases use their partial indexes."""
 
-from sqlalchemy import ColumnElement, literal_column
+import time
+
+from sqlalchemy import ColumnElement, bindparam, literal_column
 
 from models.outcomes import State
 from storage.schema import features, pages, phrases, urls
 
 WITH_FEATURES = pages.join(features, features.c.page == pages.c.number)
-IS_SHOWN = pages.c.hidden.is_(None)
+# A page that names a date to be unavailable after goes then, with no need of a run.
+IS_SHOWN = pages.c.hidden.is_(None) & (
+    pages.c.expires_at.is_(None) | (pages.c.expires_at > bindparam("now", callable_=time.time))
+)
 IS_LISTED = (phrases.c.score > 0) & ~phrases.c.is_fragment
 IS_HUB_ENOUGH = pages.c.hub > literal_column("0.1")
 

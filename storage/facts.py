@@ -15,6 +15,7 @@ class Fact(StrEnum):
 
     LAST_PAGE = "last page"  # The highest page number ever given.
     DEFINITION = "definition"  # The settings that the stored scores and the frontier reflect.
+    FETCH_TERMS = "fetch terms"  # The settings under which the last run was refused what it was.
     SCORER = "scorer"  # A `ScorerVersion`.
     FEEDBACK = "feedback"
     LEARNER = "learner"

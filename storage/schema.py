@@ -18,7 +18,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 
 class CleanText(TypeDecorator[str]):
@@ -72,6 +72,7 @@ urls = Table(
     Column("revisit_every", Double),
     Column("etag", CleanText),
     Column("modified", CleanText),
+    _needed("uses_cookie", Boolean, "false"),  # It is on a chain of redirects that sets one.
     _partial("urls_selected", "round", where="state = 'selected'"),
     _partial("urls_due", "due_at", where="due_at IS NOT NULL"),
 )
@@ -84,6 +85,7 @@ hosts = Table(
     _needed("site", CleanText),
     Column("best", Double),  # The priority of its best waiting URL.
     _needed("requests", Integer, "0"),
+    _needed("urls", Integer, "0"),  # How many different ones those were for.
     _needed("next_at", Double, "0"),
     _needed("pause", Double, "0"),
     _needed("latency", Double, "0.1"),
@@ -95,6 +97,9 @@ hosts = Table(
 )
 
 robots = Table("robots", metadata, _key("origin", CleanText), _needed("text", CleanText), _needed("fetched_at", Double))
+
+# The origins that could not be reached when they were last tried.
+outages = Table("outages", metadata, _key("host", CleanText), _key("origin", CleanText), _needed("failed_at", Double))
 
 runs = Table(
     "runs",
@@ -129,6 +134,7 @@ fetches = Table(
     _key("url_id", BigInteger),
     _needed("fetched_at", Double),
     _needed("was_requested", Boolean),
+    _needed("is_repeat", Boolean, "false"),  # Its URL was requested before.
     Column("outcome", CleanText),  # Empty for a response until its round commits.
     _needed("detail", CleanText),
     Column("file", CleanText),
@@ -147,7 +153,8 @@ warc_files = Table(
     _needed("is_indexed", Boolean, "false"),
 )
 
-# Kept narrow, so that a scan of a large crawl is quick. The bulk of a page is in the tables after it.
+# The newest version at each address. Kept narrow, so that a scan of a large crawl is quick:
+# the bulk of a page is in the tables after it.
 pages = Table(
     "pages",
     metadata,
@@ -168,7 +175,14 @@ pages = Table(
     _needed("fit", Integer),  # The same for the scorer's feedback.
     _needed("hub", Double, "0"),
     Column("hidden", CleanText),  # The outcome that keeps it out of exports.
-    Column("duplicate_of", BigInteger),
+    Column("duplicate_of", BigInteger),  # This and the rest are as in `models.pages.address`.
+    _needed("edits", Integer, "0"),
+    Column("canonical", BigInteger),
+    Column("redirect", BigInteger),
+    Column("gone_at", Double),
+    Column("expires_at", Double),
+    _partial("pages_canonical", "canonical", where="canonical IS NOT NULL"),
+    _partial("pages_redirect", "redirect", where="redirect IS NOT NULL"),
     Index("pages_url", "url_id", unique=True),
     Index("pages_relevance", "relevance"),
     _partial("pages_published", "published", where="published IS NOT NULL"),

@@ -2,63 +2,51 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
+from models.errors import ThresherError
 from models.hashing import hash63
 from models.links import shark
 from models.links.evidence import pack_evidence, path_only
 from models.links.frontier import KnownUrl, UrlBatch
 from models.ranking.strategies import strategy_of
 from models.relevance.examples import example_profile
-from models.settings import Definition
 from models.web.urls import url_id
-from storage import facts
-from storage.corpus import graph, pages, scores
-from storage.crawl import RANKING_LOCK, Crawl
+from storage import definition, facts
+from storage.corpus import graph, scores
+from storage.crawl import Crawl
 from storage.crawling import fetches, frontier, hosts, rounds, seeds, yields
-from tasks.round.commit import save_links
+from storage.transaction import one_transaction
+from tasks.page_changes import readmit
+from tasks.retrying import retry_after_changes
+from tasks.round.commit import save_hubs_and_dates, save_links
 from tasks.round.evaluate import evaluate_links
 from tasks.round.parse import parse_fetched
 from tasks.round.prune import prune_tunnels
-from tasks.round.score import Judged, Scored, with_scores
-from tasks.rules import scope_of, seeds_of
+from tasks.round.score import Scored, judge, with_scores
+from tasks.rules import admission_of, scope_of, seeds_of
 from tasks.scoring import load_scorer, refit, rescore
 from tasks.session import Session
 from tasks.step import step
 
-_TOPIC = ("topic", "examples", "exclude", "strategy")
-_SCOPE = ("scope", "include", "skip", "languages")
-_SEEDS = ("seeds", "listed_seeds", "examples")
 _BATCH = 10_000
 _REPLAY_BATCH = 1_000
 
 
 def apply_definition(session: Session) -> None:
-    """Apply whatever has changed since the last run. It is recorded last, so an interrupted change is made again."""
-    crawl = session.crawl
-    now = crawl.settings.model_dump(include=set(Definition.model_fields)) | {
-        "scope": crawl.settings.stays_on_seed_sites
-    }
-    now["allow_network"] = crawl.settings.allow_network
-    now = {name: hash63(repr(value)) for name, value in now.items()}
-    with crawl.database.reading() as connection:
-        before: dict[str, Any] = facts.read(connection, facts.Fact.DEFINITION, {})
-        has_rounds = rounds.last_round(connection) > 0
-    changed = {name for name in now if now[name] != before.get(name)}
-    plant_seeds(
-        crawl, have_changed=bool(changed.intersection(_SEEDS)), retry_private=bool(changed & {"allow_network", *_SEEDS})
-    )
-    if has_rounds and (
-        changed.intersection(_SCOPE) or (crawl.settings.stays_on_seed_sites and changed.intersection(_SEEDS))
-    ):
-        apply_scope(crawl)
-    if changed.intersection(_TOPIC):
-        refit(crawl)
-        if has_rounds:
-            rescore_for_topic(crawl)
-            _replay_links(session)
-    with crawl.database.writing() as connection:
-        facts.write(connection, facts.Fact.DEFINITION, now)
+    """Apply whatever has changed since the last run, wholly or not at all."""
+    with one_transaction(session.crawl) as crawl, crawl.database.writing() as connection:
+        changed, has_rounds = definition.changes(connection, crawl.settings), rounds.last_round(connection) > 0
+        definition.record(connection, crawl.settings)
+        has_new_seeds = bool(changed & definition.SEEDS)
+        plant_seeds(crawl, have_changed=has_new_seeds, retry_private=has_new_seeds or "allow_network" in changed)
+        seeds_set_scope = crawl.settings.stays_on_seed_sites or crawl.settings.include
+        if has_rounds and (changed & definition.SCOPE or (has_new_seeds and seeds_set_scope)):
+            apply_scope(crawl)
+        retry_after_changes(crawl, connection)
+        if changed & definition.TOPIC:
+            refit(crawl)
+            if has_rounds:
+                _change_topic(session, crawl)
 
 
 @step("plant seeds")
@@ -90,13 +78,12 @@ def plant_seeds(crawl: Crawl, *, have_changed: bool, retry_private: bool) -> Non
 @step("apply scope")
 def apply_scope(crawl: Crawl) -> None:
     """Pass the frontier and the stored pages through the gate again. A page that is hidden can come back."""
-    with crawl.database.reading() as connection:
-        scope = scope_of(crawl, connection)
-    for batch in _batches(crawl):
-        verdicts = {row.id: scope.refusal(row.url, is_seed=row.is_seed) for row in batch}
-        with crawl.database.writing() as connection:
-            frontier.regate(connection, batch, verdicts)
-            pages.regate(connection, verdicts, crawl.settings.languages)
+    with crawl.database.writing() as connection:
+        admission = admission_of(crawl, connection)
+        for batch in _batches(crawl):
+            refusals = {row.id: admission.scope.refusal(row.url, is_seed=row.is_seed) for row in batch}
+            frontier.regate(connection, batch, refusals)
+            readmit(connection, refusals.keys(), admission)
 
 
 @step("rescore")
@@ -107,41 +94,36 @@ def rescore_for_topic(crawl: Crawl) -> None:
     rescore(crawl, None)
 
 
-def _replay_links(session: Session) -> None:
+def _change_topic(session: Session, crawl: Crawl) -> None:
+    rescore_for_topic(crawl)
+    try:
+        _replay_links(session, crawl)
+    except (ThresherError, FileNotFoundError) as error:
+        cause = f"{error.filename} is missing." if isinstance(error, FileNotFoundError) else error
+        raise ThresherError(
+            f"A new topic needs the stored responses, and one cannot be read: {cause}\n"
+            "The pages and links are as they were. Mend that, or go back to the earlier topic."
+        ) from error
+
+
+def _replay_links(session: Session, crawl: Crawl) -> None:
     """Work out the evidence for every link again, from the stored responses in the order that they came."""
-    crawl, strategy = session.crawl, strategy_of(session.crawl.settings)
-    for rows in _batches(crawl):
-        batch = UrlBatch(rows)
-        with crawl.database.writing() as connection:
-            frontier.set_evidence(
-                connection, batch.ids.tolist(), pack_evidence(path_only(batch.evidence, depth=shark.DEPTH))
-            )
+    strategy = strategy_of(crawl.settings)
     with crawl.database.writing() as connection:
+        for batch in map(UrlBatch, _batches(crawl)):
+            evidence = pack_evidence(path_only(batch.evidence, depth=shark.DEPTH))
+            frontier.set_evidence(connection, batch.ids.tolist(), evidence)
         yields.clear(connection)
         graph.clear_hubs(connection)
         facts.write_bytes(connection, facts.Fact.LEARNER, None)
-        last = rounds.last_round(connection)
-    fetched: list[fetches.Fetched] = []
-    for number in range(1, last + 1):
-        with crawl.database.reading() as connection:
-            fetched += fetches.responses_of_round(connection, number)
-        if fetched and (len(fetched) >= _REPLAY_BATCH or number == last):
-            parsed = parse_fetched(session, fetched)
-            judged = [Judged(replace(one.fetched, revisit_every=None), one.reading) for one in parsed]
-            fetched = []
-            with crawl.database.lock(RANKING_LOCK):
-                with crawl.database.reading() as connection:
-                    scorer, version = load_scorer(crawl, connection)
-                    profiles, marks = (
-                        scores.profiles(connection, [one.reading.url_id for one in judged]),
-                        scores.verdicts(connection),
-                    )
-                evaluation = evaluate_links(
-                    crawl, strategy, Scored(with_scores(judged, profiles, scorer, marks), scorer, version)
-                )
-                changes = prune_tunnels(strategy, evaluation)
-                with crawl.database.writing() as connection:
-                    save_links(connection, evaluation, changes)
+        (scorer, version), marks = load_scorer(crawl, connection), scores.verdicts(connection)
+        for fetched in fetches.latest_documents(connection, _REPLAY_BATCH):
+            judged, changes = judge(crawl, connection, parse_fetched(session, crawl, fetched))
+            profiles = scores.profiles(connection, [one.reading.url_id for one in judged if one.reading.page])
+            judged = with_scores([replace(one, is_revisit=False) for one in judged], profiles, scorer, marks)
+            evaluation = evaluate_links(crawl, strategy, Scored(judged, changes, scorer, version))
+            save_links(connection, evaluation, prune_tunnels(strategy, evaluation))
+            save_hubs_and_dates(connection, evaluation)
 
 
 def _batches(crawl: Crawl) -> Iterator[list[KnownUrl]]:

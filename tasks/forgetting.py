@@ -8,12 +8,14 @@ from models.text.lexicon import lexicon
 from models.web.sites import belongs_to
 from storage import Connection
 from storage.archive import cdxj, warc, warc_files
-from storage.corpus import pages, phrases, search, texts
+from storage.corpus import phrases, search, texts
 from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, PHRASES_LOCK, Crawl
 from storage.crawling import frontier, hosts
 from storage.folder import WARC_FOLDER
 from tasks.nightly.score_phrases import rescore_phrases
+from tasks.page_changes import drop_pages
 from tasks.recovery import recover
+from tasks.rules import admission_of
 from tasks.scoring import refit
 
 _BATCH = 2_000
@@ -37,7 +39,7 @@ def forget(crawl: Crawl, site: str) -> tuple[int, list[str]]:
                 if belongs_to(url, site)
             ]
             frontier.move(connection, ids, State.SKIPPED, outcome=Outcome.FORGOTTEN, due_at=None)
-            dropped = pages.remove(connection, ids)
+            dropped = drop_pages(connection, ids, admission_of(crawl, connection))
             if dropped and database.is_sqlite:
                 _rebuild_search(connection)
             holders = warc_files.offsets_of(connection, ids)

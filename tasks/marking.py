@@ -9,7 +9,7 @@ from models.links.yields import Yields, link_group
 from models.outcomes import Outcome, State
 from models.web.urls import url_id
 from storage import Connection
-from storage.corpus import pages, scores
+from storage.corpus import addresses, pages, scores
 from storage.crawl import Crawl
 from storage.crawling import frontier, seeds, yields
 from tasks.rules import scope_of
@@ -25,14 +25,19 @@ def mark(crawl: Crawl, url: str, *, is_relevant: bool) -> bool:
     """Record a verdict, and let the scorer and the link ranking learn from it. Returns whether the page is stored."""
     identity = url_id(url)
     with crawl.database.writing() as connection:
-        identity = [identity, *frontier.redirect_targets(connection, identity)][-1]
+        if not (page := addresses.of_pages(connection, [identity])):
+            identity = [identity, *frontier.redirect_targets(connection, identity)][-1]
+            page = addresses.of_pages(connection, [identity])
+        identity = next((address.id for address in page.values() if address.copy_of is None), identity)
         known, before = frontier.known(connection, [identity]), pages.relevance_of(connection, [identity]).get(identity)
         if not known and not is_relevant:
             raise ThresherError(f"The crawl has not met {url}. To keep it away from such URLs, use --skip.")
         if before is None and is_relevant and (refusal := scope_of(crawl, connection).refusal(url)):
             raise ThresherError(f"{url} cannot be fetched. {refusal.advice}")
         is_new_verdict = scores.verdicts(connection).get(identity) != is_relevant
-        scores.mark(connection, identity, is_relevant=is_relevant)
+        for address in page or [identity]:
+            scores.mark(connection, address, is_relevant=is_relevant)
+        scores.overrule(connection, page, is_relevant=is_relevant)
         if before is None and is_relevant:
             seeds.plant(connection, {identity: url}, ask_again=True)
         elif before is None:

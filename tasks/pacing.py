@@ -3,18 +3,18 @@
 import time
 from dataclasses import dataclass
 
-from models.links.selection import round_seconds, round_size
+from models.links.selection import PATIENCE, round_seconds, round_size
 from models.ranking.strategies import strategy_of
-from models.web import revisits
+from models.web.revisits import TOPIC_SHARE, WATCH_SHARE
 from storage import Connection, facts
-from storage.crawling import frontier, hosts, rounds
+from storage.crawling import frontier, hosts, revisits, rounds
 from storage.crawling.rounds import RoundState
 from storage.folder import disk_use
-from tasks.round.select import due_revisits
+from tasks.round.select import due_revisits, has_urgent
 from tasks.session import Session
 
-# A run waits this long for a host that asked it to, but not for one that has failed several times in a row.
-_PATIENCE, _LONGEST_PAUSE_AWAITED = 120.0, 15.0
+# A run does not wait for a host that has failed several times in a row.
+_LONGEST_PAUSE_AWAITED = 15.0
 FAILURES_IN_A_ROW = 3
 INTERRUPTED = "it was interrupted"
 
@@ -32,9 +32,8 @@ class Pacer:
 
     def __init__(self, session: Session) -> None:
         self._session, self._settings = session, session.crawl.settings
-        self._revisits_left = int(
-            self._settings.max_pages * (revisits.WATCH_SHARE if self._settings.watches_sites else revisits.TOPIC_SHARE)
-        )
+        share = WATCH_SHARE if self._settings.watches_sites else TOPIC_SHARE
+        self._most_revisits = int(self._settings.max_pages * share)
         if self._settings.max_time:
             session.ends_at = time.time() + self._settings.max_time
 
@@ -61,22 +60,19 @@ class Pacer:
             )
             size = max(size, min(len(settings.seeds) + len(settings.listed_seeds), settings.concurrency) * (not stored))
             size = min(size, settings.max_pages - session.progress.requests)
-            may_revisit = min(self._revisits_left, (size + 1) // 2)
+            may_revisit = min(self._most_revisits - session.progress.revisits, (size + 1) // 2)
             by = min(time.time() + round_seconds(settings.delay) / 2, session.ends_at)
-            has_work = self._has_host(connection, by) or due_revisits(session, connection, may_revisit)
+            has_links = not has_urgent(session, connection) and self._has_host(connection, by)
+            has_work = has_links or due_revisits(session, connection, may_revisit)
             return Plan(size, may_revisit) if has_work else None
-
-    def spent(self, number: int) -> None:
-        """Count the revisits that a round took."""
-        with self._session.crawl.database.reading() as connection:
-            if stored := rounds.get_round(connection, number):
-                self._revisits_left -= stored.revisits
 
     def idle_reason(self) -> str | None:
         """Why a run with nothing to fetch should stop, or None if it should wait for a host."""
         settings, now = self._settings, time.time()
         with self._session.crawl.database.reading() as connection:
-            if self._has_host(connection, min(now + max(_PATIENCE, 2 * settings.delay), self._session.ends_at)):
+            by = min(now + max(PATIENCE, 2 * settings.delay), self._session.ends_at)
+            is_spent = self._session.progress.revisits >= self._most_revisits
+            if self._has_host(connection, by) or revisits.is_any_due(connection, only_urgent=is_spent, ready_by=by):
                 return None
             if resting := hosts.ready(connection, by=1e18, most=1_000, site_cap=settings.max_per_site):
                 first = min(resting, key=lambda ready: ready.host.next_at).host

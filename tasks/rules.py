@@ -1,7 +1,9 @@
 """The scope and reading rules of a crawl, from its settings and what it has on record."""
 
+import time
 from functools import lru_cache
 
+from models.pages.address import Admission
 from models.ranking.strategies import strategy_of
 from models.reading import ReadingRules
 from models.settings import Definition
@@ -27,6 +29,11 @@ def scope_of(crawl: Crawl, connection: Connection) -> Scope:
         sites = _sites(tuple(seeds_of(settings))).union(hosts.sites_with(connection, hosts.Standing.SEED))
     forgotten = hosts.sites_with(connection, hosts.Standing.FORGOTTEN)
     return Scope(sites=sites, include=tuple(settings.include), skip=tuple(settings.skip), forgotten=tuple(forgotten))
+
+
+def admission_of(crawl: Crawl, connection: Connection) -> Admission:
+    """Which pages may be exported."""
+    return Admission(scope=scope_of(crawl, connection), languages=tuple(crawl.settings.languages), now=time.time())
 
 
 def reading_rules(crawl: Crawl, connection: Connection) -> ReadingRules:

@@ -7,7 +7,7 @@ from models.ranking.strategies import strategy_of
 from models.relevance.profile import Profile, Profiles
 from models.relevance.scorer import Scorer
 from models.relevance.topic import Topic, words_of_examples
-from storage import Connection, facts
+from storage import Connection, definition, facts
 from storage.corpus import scores
 from storage.corpus.scores import ScorerVersion
 from storage.crawl import RANKING_LOCK, Crawl
@@ -59,9 +59,17 @@ def fit_scorer(crawl: Crawl, connection: Connection, version: ScorerVersion, new
     return Fitted(scorer, replace(version, language=scorer.language), relevance)
 
 
+def has_new_topic(crawl: Crawl) -> bool:
+    """Whether the settings have a topic that no run has applied yet. Until one does, all scores stay as they are."""
+    with crawl.database.reading() as connection:
+        return bool(definition.changes(connection, crawl.settings) & definition.TOPIC)
+
+
 def refit(crawl: Crawl, *, model: int | None = None) -> None:
     """Fit the scorer again and swap it in, optionally on another version of the topical vectors."""
     with crawl.database.lock(RANKING_LOCK):
+        if has_new_topic(crawl):
+            return
         with crawl.database.reading() as connection:
             version = scores.version(connection)
             fitted = fit_scorer(crawl, connection, version if model is None else replace(version, model=model), {})
@@ -69,14 +77,19 @@ def refit(crawl: Crawl, *, model: int | None = None) -> None:
             fitted.save(connection)
 
 
-def rescore(crawl: Crawl, most: int | None) -> int:
-    """Score pages that an earlier scorer scored, best first, in batches that a running crawl can slip between."""
-    if most is not None and crawl.settings.watches_sites:  # Only a change of topic can move these scores.
+def rescore(crawl: Crawl, best: int | None, *, oldest: int = 0) -> int:
+    """Score pages that an earlier scorer scored: the best, or all, and those that have waited longest.
+
+    A running crawl can slip between the batches.
+    """
+    if best is not None and crawl.settings.watches_sites:  # Only a change of topic can move these scores.
         return 0
     with crawl.database.reading() as connection:
-        outdated = scores.outdated(connection, scores.version(connection).fit, most)
+        outdated = scores.outdated(connection, scores.version(connection).fit, best=best, oldest=oldest)
     for start in range(0, len(outdated), _RESCORE_BATCH):
         with crawl.database.lock(RANKING_LOCK):
+            if has_new_topic(crawl):
+                return start
             with crawl.database.reading() as connection:
                 scorer, version = load_scorer(crawl, connection)
                 batch, marks = (

@@ -33,7 +33,9 @@ class Progress:
 
     budget: int
     requests: int = 0  # Counted when selected, and refunded if not made, so that the budget always holds.
+    revisits: int = 0  # Those of them that count toward the share for revisits.
     finished: int = 0
+    urls: int = 0  # The finished ones that were a URL's first.
     pages: int = 0
     relevant: int = 0
     hosts: int = 0

@@ -19,7 +19,7 @@ def advice(settings: Settings, status: Status, name: str) -> list[str]:
         return lines
     if not status.relevant:
         lines.append("Nothing on topic has been found.")
-    elif status.requests >= _ENOUGH_TO_JUDGE and status.harvest < _POOR_HARVEST:
+    elif status.urls >= _ENOUGH_TO_JUDGE and status.harvest < _POOR_HARVEST:
         lines.append("The harvest is poor: the crawl is far from the topic, or has used up what is near its seeds.")
     else:
         return lines

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from thresher.commands import correct, crawl, explain, export, operate, phrases, search, show, status
+from thresher.commands import correct, crawl, explain, export, operate, phrases, refetch, search, show, status
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -45,6 +45,7 @@ COMMANDS: dict[Callable[..., None], str] = {
     search.search: """birds 'owl "nest box"'""",
     explain.explain: "birds https://en.wikipedia.org/wiki/Owl",
     correct.mark: "birds https://en.wikipedia.org/wiki/Bat --irrelevant",
+    refetch.refetch: "birds '/wiki/*_owl' --outcome timeout",
     show.report: "birds --output birds.html",
     correct.forget: "birds example.org",
     show.settings: "birds",

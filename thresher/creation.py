@@ -46,6 +46,8 @@ def prepare_crawl(folder: Path, flags: dict[str, Any]) -> dict[str, Any]:
     with _created(folder, is_new=is_new), closing(Crawl(folder, settings)) as crawl:
         try:
             with crawl.database.lock(CRAWL_LOCK, seconds=1):
+                if not is_new:  # A crawl of a newer format is refused before its settings change.
+                    crawl.database.migrate()
                 save_settings(folder, settings)
                 crawl.database.migrate()
                 for name, content in files.items():

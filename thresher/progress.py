@@ -21,7 +21,7 @@ def progress_display(session: Session) -> Iterator[None]:
     started, last_line = time.monotonic(), -float("inf")
 
     def describe(now: Progress) -> str:
-        harvest = "" if session.crawl.settings.watches_sites else f", harvest {now.relevant / max(now.finished, 1):.0%}"
+        harvest = "" if session.crawl.settings.watches_sites else f", harvest {now.relevant / max(now.urls, 1):.0%}"
         return (
             f"{counted(now.pages, 'page')}{harvest}, {counted(now.hosts, 'host')}, "
             f"{now.finished / (time.monotonic() - started):.1f} a second"

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from models.web.politeness import Host
 
 SEED_PRIORITY = 2.0
+# Seconds that a run waits for a host's turn.
+PATIENCE = 120.0
 # Early rounds teach the most, so a round is this share of the crawl so far,
 _GROWTH = 0.08
 # but a run with a large budget can spare this share of it for each round, and save Prefect's cost per round.

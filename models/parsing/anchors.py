@@ -22,12 +22,14 @@ _ANCHOR_CHARACTERS = 120
 _resolve = lru_cache(maxsize=20_000)(resolve)
 
 
-def read_links(tree: LexborHTMLParser, url: str, encoding: str, refresh: str) -> tuple[list[Link], int]:
-    """The page's links, one for each target, and the number that had to be dropped."""
-    others = tree.css("base[href], link[rel~=alternate i][href], frame[src], iframe[src], area[href]")
+def read_links(tree: LexborHTMLParser, url: str, encoding: str, refresh: str) -> tuple[list[Link], int, str | None]:
+    """The page's links, one for each target, the number that had to be dropped, and its canonical URL."""
+    others = tree.css(
+        "base[href], link[href]:is([rel~=alternate i], [rel~=canonical i]), frame[src], iframe[src], area[href]"
+    )
     base = next((resolve(node.attrs["href"] or "", url) for node in others if node.tag == "base"), None) or url
     links, dropped = _read_anchors(tree, base, encoding)
-    has_feed = False
+    has_feed, canonical = False, None
     for node in others:
         attributes = node.attributes
         is_feed = (attributes.get("type") or "").lower() in _FEED_TYPES
@@ -35,6 +37,8 @@ def read_links(tree: LexborHTMLParser, url: str, encoding: str, refresh: str) ->
         if target and is_feed and not has_feed:  # Later ones are for comments, or other formats of the first.
             has_feed = True
             links[target] = Link(target, attributes.get("title") or "", navigation=True, kind=Kind.FEED)
+        elif node.tag == "link" and "canonical" in (attributes.get("rel") or "").lower():
+            canonical = canonical or target
         elif target and node.tag not in {"base", "link"} and "nofollow" not in (attributes.get("rel") or ""):
             anchor = attributes.get("alt") or attributes.get("title") or ""
             links.setdefault(target, Link(target, anchor[:_ANCHOR_CHARACTERS], navigation=node.tag == "iframe"))
@@ -42,7 +46,7 @@ def read_links(tree: LexborHTMLParser, url: str, encoding: str, refresh: str) ->
         links.setdefault(target, Link(target))
     links.pop(url, None)
     kept = list(links.values())[: limits.LINKS_PER_PAGE]
-    return kept, dropped + len(links) - len(kept)
+    return kept, dropped + len(links) - len(kept), canonical
 
 
 def _read_anchors(tree: LexborHTMLParser, base: str, encoding: str) -> tuple[dict[str, Link], int]:

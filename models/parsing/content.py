@@ -15,8 +15,7 @@ from models.fetching import Response
 from models.outcomes import Outcome
 from models.parsing.document import Document, Kind
 from models.parsing.html import parse_html
-from models.web.robots import page_directives
-from models.web.urls import path_of
+from models.web.urls import path_of, resolve_location
 
 _READABLE_TYPE = re.compile(
     r"text/(?:html|plain|xml|markdown)|application/(?:pdf|xml|(?:xhtml|rss|x-rss|atom|rdf)\+xml)|"
@@ -25,6 +24,8 @@ _UNLABELLED_TYPE = re.compile(r"(?:application|binary)/(?:octet-stream|(?:x-)?gz
 _ROOT_ELEMENT = re.compile(
     rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->|<!(?i:doctype)[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:\w+:)?(\w+)", re.DOTALL
 )
+# RFC 6596 section 4. This is how a PDF names its canonical URL.
+_CANONICAL_HEADER = re.compile(r'<([^<>]*)>[^<]*?;\s*rel\s*=\s*"?canonical\b', re.IGNORECASE)
 _NOT_FOUND = re.compile(
     r"(?:error\W*)?(?:404\W*(?:error\W*)?)?(?:(?:the |this )?(?:page|file|article) "
     r")?(?:(?:was )?not found|does(?: not|n.t) exist)"
@@ -73,14 +74,14 @@ def parse_response(response: Response, expected: Kind, most_bytes: int) -> Docum
     document = parse_body(body, response.url, content_type, expected)
     if len(document.text) < 1_000 and any(map(_NOT_FOUND.fullmatch, (document.subject, document.text[:80]))):
         raise PageError(Outcome.SOFT_404, document.title[:100])
-    tags = [value for name, value in response.headers if name.lower() == "x-robots-tag"]
-    directives = {directive for value in tags for directive in page_directives(value)}
+    headers = [(name.lower(), value) for name, value in response.headers]
+    canonical = _CANONICAL_HEADER.search(",".join(value for name, value in headers if name == "link"))
     return replace(
         document,
         text=document.text[: limits.TEXT_CHARACTERS],
         language=document.language or response.header("content-language"),
-        noindex=document.noindex or "noindex" in directives,
-        links=() if "nofollow" in directives else document.links,
+        directives=(*document.directives, *(value for name, value in headers if name == "x-robots-tag")),
+        canonical=document.canonical or (canonical and resolve_location(canonical[1], response.url)),
     )
 
 

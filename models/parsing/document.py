@@ -39,7 +39,9 @@ class Document:
     language: str = ""  # As declared.
     encoding: str = ""
     published: float | None = None
-    noindex: bool = False
+    directives: tuple[str, ...] = ()  # Its robots meta tags and headers.
+    canonical: str | None = None
+    asks_for_password: bool = False
     feed: str | None = None  # The feed that a page announces.
     home: str | None = None  # The site that a feed speaks for.
     links: tuple[Link, ...] = ()

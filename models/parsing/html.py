@@ -12,7 +12,7 @@ from models.parsing.anchors import read_links
 from models.parsing.dates import publication_date
 from models.parsing.document import Document, Kind
 from models.parsing.main_text import main_text
-from models.web.robots import ROBOT_NAME, page_directives
+from models.web.robots import ROBOT_NAME
 
 _CONTAINER_TAG = re.compile(
     r"<(/?)(?:div|span|section|article|blockquote|ul|ol|dl|table|font|b|i|em|strong)[\s>]", re.I
@@ -24,6 +24,8 @@ _TITLE_SEPARATOR = re.compile(r" [|—–·»-] ")
 _HEADINGS = frozenset({"h1", "h2", "h3"})
 # Enough to say what a page stresses; reference pages set thousands of words in bold.
 _MARKED_NODES = 60
+# On a longer page, a login form is a widget beside the text.
+_FORM_TEXT = 1_000
 
 
 def parse_html(body: bytes, url: str, content_type: str) -> Document:
@@ -33,15 +35,15 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     _refuse_deep_nesting(markup)
     tree = LexborHTMLParser(markup)
     meta: dict[str, str] = {}
-    directives: set[str] = set()
+    directives = []
     for node in tree.tags("meta"):
         attributes = node.attributes
         names = (attributes.get(key) for key in ("name", "property", "itemprop", "http-equiv"))
         name, content = next(filter(None, names), "").lower(), attributes.get("content") or ""
         meta.setdefault(name, content)
         if name in {"robots", ROBOT_NAME}:
-            directives |= page_directives(content)
-    links, dropped = read_links(tree, url, encoding, meta.get("refresh", ""))
+            directives.append(content)
+    links, dropped, canonical = read_links(tree, url, encoding, meta.get("refresh", ""))
     text = main_text(markup)
     marked = [(node.tag, node.text().strip()[:200]) for node in tree.css("h1, h2, h3, strong, b, em")[:_MARKED_NODES]]
     title_node = tree.css_first("title:not(svg *)")
@@ -60,9 +62,11 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         language=(tree.root and tree.root.attrs.get("lang")) or meta.get("content-language", ""),
         encoding=encoding,
         published=publication_date(tree, meta, url),
-        noindex="noindex" in directives,
+        directives=tuple(directives),
+        canonical=canonical,
+        asks_for_password=len(text) <= _FORM_TEXT and tree.css_first("input[type=password i]") is not None,
         feed=next((link.url for link in links if link.kind is Kind.FEED), None),
-        links=() if "nofollow" in directives else tuple(links),
+        links=tuple(links),
         dropped_links=dropped,
     )
 

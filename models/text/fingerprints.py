@@ -25,14 +25,15 @@ class Fingerprint:
     title: int
     sketch: bytes  # Empty for a short text.
 
+    def similarity(self, other: "Fingerprint") -> float:
+        """The estimated share of their runs that two texts have in common. Short texts have all or none."""
+        if self.exact == other.exact or not self.sketch or not other.sketch:
+            return float(self.exact == other.exact)
+        return float(np.mean(np.frombuffer(self.sketch, "<u2") == np.frombuffer(other.sketch, "<u2")))
+
     def matches(self, other: "Fingerprint") -> bool:
-        """Whether two texts that met in a band are one document."""
-        if self.exact == other.exact:
-            return True
-        if not self.sketch or not other.sketch:
-            return False
-        shared = np.mean(np.frombuffer(self.sketch, "<u2") == np.frombuffer(other.sketch, "<u2"))
-        return bool(shared >= (_NEAR_WITH_SAME_TITLE if self.title == other.title else _NEAR))
+        """Whether two texts are one document."""
+        return self.similarity(other) >= (_NEAR_WITH_SAME_TITLE if self.title == other.title else _NEAR)
 
 
 def fingerprint(words: Integers, title: str) -> tuple[Fingerprint, list[int]]:

@@ -1,4 +1,4 @@
-"""What a site allows: robots.txt (RFC 9309), and the directives of single pages."""
+"""What a site allows in its robots.txt (RFC 9309)."""
 
 import re
 from typing import Self
@@ -15,7 +15,6 @@ ROBOTS_LIFETIME = 24 * 3_600
 _AGENT_LINE = re.compile(
     r"(?:^|(?<=\r))[ \t]*user[- ]?agent[ \t]*:[ \t]*(\*(?![^\s#])|[a-z_-]*)[^\r\n]*", re.IGNORECASE | re.MULTILINE
 )
-_ADDRESSED = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:(.*)", re.DOTALL)
 
 
 class Robots:
@@ -44,15 +43,6 @@ class Robots:
     def sitemaps(self, origin: str) -> list[str]:
         """The sitemaps that the file announces."""
         return [url for line in self._rules.sitemaps if (url := resolve(line, origin))]
-
-
-def page_directives(value: str) -> set[str]:
-    """The directives for this crawler in one robots meta tag or X-Robots-Tag header."""
-    value = value.lower()
-    if addressed := _ADDRESSED.match(value):
-        value = addressed[2] if addressed[1] == ROBOT_NAME else ""
-    directives = set(re.split(r"[\s,;]+", re.sub(r":\s+", ":", value)))
-    return directives | {"noindex", "nofollow"} if "none" in directives else directives
 
 
 def _group_name(product: str, agent: str) -> str:

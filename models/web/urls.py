@@ -90,6 +90,11 @@ def path_of(url: str) -> str:
     return url[url.index("/", 8) :].partition("?")[0]
 
 
+def is_home_page(url: str) -> bool:
+    """Whether a resolved URL is the root of its host."""
+    return len(url) == len(origin_of(url)) + 1
+
+
 def url_key(url: str) -> str:
     """The form under which a resolved URL is compared with others. It is never requested."""
     if "%" in url:

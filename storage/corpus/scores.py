@@ -1,6 +1,6 @@
 """The scorer, the marks that teach it, and the scores that it gave."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,10 +9,12 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from models.relevance.feedback import Feedback
 from models.relevance.profile import Profile
+from models.relevance.threshold import RELEVANT
 from models.relevance.topical import TopicalVectors
 from storage import facts
 from storage.bulk import among, execute_many, upsert_rows
 from storage.conditions import IS_SHOWN, WITH_FEATURES
+from storage.crawling import revisits
 from storage.facts import Fact
 from storage.folder import MODELS_FOLDER
 from storage.schema import features, marks, pages
@@ -81,6 +83,25 @@ def pass_on_mark(connection: Connection, source: int, target: int) -> None:
         mark(connection, target, is_relevant=row.is_relevant, is_example=row.is_example)
 
 
+def share_marks(connection: Connection, primary_by_copy: Mapping[int, int]) -> None:
+    """Give a verdict on one address of a page to those of its addresses that have none, and let it set their scores."""
+    pairs = [*primary_by_copy.items(), *((primary, copy) for copy, primary in primary_by_copy.items())]
+    marked = verdicts(connection) if pairs else {}
+    for source, target in pairs:
+        if source in marked and target not in marked:
+            pass_on_mark(connection, source, target)
+            marked[target] = marked[source]
+            overrule(connection, [target], is_relevant=marked[target])
+
+
+def overrule(connection: Connection, url_ids: Collection[int], *, is_relevant: bool) -> None:
+    """Put a verdict in place of the scores of pages."""
+    connection.execute(
+        update(pages).where(among(connection, pages.c.url_id, url_ids)).values(relevance=float(is_relevant))
+    )
+    revisits.keep_visiting_relevant(connection, url_ids)
+
+
 def clear_examples(connection: Connection) -> None:
     """Drop the examples, and keep the marks."""
     connection.execute(delete(marks).where(marks.c.is_example))
@@ -94,7 +115,9 @@ def example_ids(connection: Connection) -> set[int]:
 def sample(connection: Connection, *, best: int, others: int) -> dict[int, Profile]:
     """The profiles of the best pages, of a fixed random choice of others, and of all marks and examples."""
     shown = select(pages.c.url_id).where(IS_SHOWN)
-    ids = set(verdicts(connection))
+    # The copies of a marked page share its mark, and must not add to its weight.
+    marked = select(pages.c.url_id).join(marks, marks.c.url_id == pages.c.url_id).where(pages.c.duplicate_of.is_(None))
+    ids = set(connection.scalars(marked))
     ids.update(connection.scalars(shown.order_by(pages.c.relevance.desc()).limit(best)))
     ids.update(connection.scalars(shown.order_by(pages.c.url_id).limit(others)))  # Ids are hashes.
     files = connection.execute(select(marks.c.url_id, marks.c.profile).where(marks.c.profile.is_not(None)))
@@ -110,13 +133,12 @@ def profiles(connection: Connection, url_ids: Collection[int]) -> dict[int, Prof
     }
 
 
-def outdated(connection: Connection, fit: int, most: int | None) -> list[int]:
-    """The URLs of pages scored by an earlier scorer, best first."""
-    return list(
-        connection.scalars(
-            select(pages.c.url_id).where(pages.c.fit != fit).order_by(pages.c.relevance.desc()).limit(most)
-        )
-    )
+def outdated(connection: Connection, fit: int, *, best: int | None, oldest: int = 0) -> list[int]:
+    """The URLs of pages scored by an earlier scorer: the best, or all, and those that have waited longest."""
+    query, by_score = select(pages.c.url_id).where(pages.c.fit != fit), pages.c.relevance.desc()
+    ids = connection.scalars(query.order_by(by_score).limit(best)).all()
+    waiting = connection.scalars(query.order_by(pages.c.fit, by_score).limit(oldest)) if oldest else ()
+    return list(dict.fromkeys([*ids, *waiting]))
 
 
 def set_relevance(
@@ -130,3 +152,5 @@ def set_relevance(
         "fit": [scorer.fit] * len(url_ids),
     }
     execute_many(connection, update(pages).where(pages.c.url_id == bindparam("page")), columns)
+    exported = [url_id for url_id, score in zip(url_ids, relevance, strict=True) if score >= RELEVANT]
+    revisits.keep_visiting_relevant(connection, exported)

@@ -1,7 +1,7 @@
 """The requests that each round owns, and how they ended."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select
@@ -29,15 +29,21 @@ class Fetched:
     revisit_every: float | None
     etag: str | None
     modified: str | None
+    attempts: int
+    due_at: float | None
+    uses_cookie: bool
 
 
 def unfetched(connection: Connection, number: int | None = None) -> list[Request]:
-    """The URLs that a round owns and has no fetch for, best first. By default, those of all rounds but failed ones."""
+    """The URLs that a round owns and has no fetch for, revisits and then the best first.
+
+    By default, those of all rounds but failed ones.
+    """
     failed = select(rounds.c.number).where(rounds.c.state == RoundState.FAILED)
     owned = urls.c.round.not_in(failed) if number is None else urls.c.round == number
     query = select(*(urls.c[name] for name in Request.__slots__[1:]), urls.c.id).where(is_in(State.SELECTED), owned)
     query = query.where(~select(fetches.c.url_id).where(_own_fetch()).exists()).order_by(
-        urls.c.priority.desc(), urls.c.id
+        urls.c.due_at.is_(None), urls.c.priority.desc(), urls.c.id
     )
     return [Request(url_id, url, Kind(kind), *rest) for url, kind, *rest, url_id in connection.execute(query)]
 
@@ -48,9 +54,15 @@ def owners(connection: Connection, ids: Iterable[int]) -> dict[int, int]:
     return dict(connection.execute(query).all())
 
 
-def record(connection: Connection, number: int, ended: Sequence[Fetch]) -> None:
-    """Give fetches to a round. One that carried over from an earlier round changes owner with it."""
-    hosts.count_requests(connection, Counter(host_of(fetch.url) for fetch in ended if fetch.was_requested))
+def record(connection: Connection, number: int, ended: Sequence[Fetch]) -> int:
+    """Give fetches to a round, and return how many were a URL's first request.
+
+    One that carried over from an earlier round changes owner with it.
+    """
+    made = {fetch.url_id: host_of(fetch.url) for fetch in ended if fetch.was_requested}
+    earlier = select(fetches.c.url_id).where(among(connection, fetches.c.url_id, made), fetches.c.was_requested)
+    repeats = set(connection.scalars(earlier))
+    hosts.count_requests(connection, Counter(made.values()), Counter(made[url_id] for url_id in made.keys() - repeats))
     update_rows(connection, urls, id=[fetch.url_id for fetch in ended], round=[number] * len(ended))
     insert_rows(
         connection,
@@ -59,12 +71,14 @@ def record(connection: Connection, number: int, ended: Sequence[Fetch]) -> None:
         url_id=[fetch.url_id for fetch in ended],
         fetched_at=[fetch.fetched_at for fetch in ended],
         was_requested=[fetch.was_requested for fetch in ended],
+        is_repeat=[fetch.url_id in repeats for fetch in ended],
         outcome=[fetch.failure for fetch in ended],
         detail=[fetch.detail for fetch in ended],
         file=[fetch.place and fetch.place.file for fetch in ended],
         start=[fetch.place and fetch.place.offset for fetch in ended],
         length=[fetch.place and fetch.place.length for fetch in ended],
     )
+    return len(made) - len(repeats)
 
 
 def record_outcomes(
@@ -84,27 +98,22 @@ def awaiting_commit(connection: Connection, number: int) -> list[Fetched]:
     return _fetched(connection, _own_fetch(), is_in(State.SELECTED), urls.c.round == number)
 
 
-def responses_of_round(connection: Connection, number: int) -> list[Fetched]:
-    """The fetches of a round that were a URL's latest to give a document."""
-    documents = (
-        Outcome.PAGE,
-        Outcome.FEED,
-        Outcome.SITEMAP,
-        Outcome.NOINDEX,
-        Outcome.OTHER_LANGUAGE,
-        Outcome.DUPLICATE,
-    )
+def latest_documents(connection: Connection, batch: int) -> Iterator[list[Fetched]]:
+    """The fetches that were a URL's latest to give a new document, in batches of whole rounds."""
+    documents = [outcome for outcome in Outcome if outcome.is_document and outcome is not Outcome.UNCHANGED]
     later = fetches.alias()
     replaced = select(later.c.url_id).where(
-        later.c.url_id == fetches.c.url_id, later.c.round > number, later.c.outcome.in_(documents)
+        later.c.url_id == fetches.c.url_id, later.c.round > fetches.c.round, later.c.outcome.in_(documents)
     )
-    return _fetched(
-        connection,
-        fetches.c.round == number,
-        fetches.c.outcome.in_(documents),
-        fetches.c.file.is_not(None),
-        ~replaced.exists(),
-    )
+    is_latest = fetches.c.outcome.in_(documents), fetches.c.file.is_not(None), ~replaced.exists()
+    found: list[Fetched] = []
+    for number in connection.scalars(select(rounds.c.number).order_by(rounds.c.number)).all():
+        found += _fetched(connection, fetches.c.round == number, *is_latest)
+        if len(found) >= batch:
+            yield found
+            found = []
+    if found:
+        yield found
 
 
 def outcome_counts(connection: Connection, number: int) -> dict[str, int]:
@@ -116,14 +125,15 @@ def outcome_counts(connection: Connection, number: int) -> dict[str, int]:
 def _fetched(connection: Connection, *conditions: ColumnElement[bool]) -> list[Fetched]:
     past = (urls.c[name] for name in Fetched.__slots__[3:])
     query = (
-        select(fetches, urls.c.url, warc_files.c.archived_to, urls.c.kind, *past)
+        select(*fetches.c["url_id", "fetched_at", "outcome", "detail", "file", "start", "length"])
+        .add_columns(urls.c.url, warc_files.c.archived_to, urls.c.kind, *past)
         .join_from(urls, fetches, fetches.c.url_id == urls.c.id)
         .outerjoin(warc_files, warc_files.c.name == fetches.c.file)
         .where(*conditions)
         .order_by(fetches.c.fetched_at)
     )
     found = []
-    for _, url_id, moment, _, outcome, detail, file, start, length, url, archived_to, kind, *rest in connection.execute(
+    for url_id, moment, outcome, detail, file, start, length, url, archived_to, kind, *rest in connection.execute(
         query
     ):
         place = WarcPlace(file, start, length) if file else None

@@ -1,29 +1,25 @@
 """The frontier: which URLs wait, at what priority, and what became of the others."""
 
 import math
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
 from models import limits
 from models.links.frontier import KnownUrl
 from models.outcomes import Outcome, State
+from models.web.revisits import AT_ONCE, Settled
 from models.web.urls import host_of
 from models.web.urls import url_id as identity_of
 from storage import facts
 from storage.bulk import among, insert_rows, update_rows
 from storage.conditions import is_in
 from storage.crawling import hosts
-from storage.schema import hosts as host_rows
-from storage.schema import urls
+from storage.schema import fetches, urls
 
 _KNOWN = select(*(urls.c[name] for name in KnownUrl._fields))
 # Hosts further down are rescored by the sweep.
 _HEAD_HOSTS = 64
-# Overdue URLs looked at for one round.
-_DUE = 5_000
 # A URL let back into the frontier starts in its middle, and the next rounds rank it.
 UNRANKED = 0.3
 
@@ -35,23 +31,6 @@ _BEST_OF_HOST = (
     .order_by(urls.c.priority.desc())
     .limit(bindparam("most"))
 )
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Settled:
-    """What a round decided about a URL that it fetched."""
-
-    id: int
-    state: State
-    outcome: Outcome
-    detail: str
-    kind: int
-    priority: float
-    attempts: int = 0
-    due_at: float | None = None
-    revisit_every: float | None = None
-    etag: str | None = None
-    modified: str | None = None
 
 
 def known(connection: Connection, ids: Iterable[int]) -> list[KnownUrl]:
@@ -71,9 +50,14 @@ def of_domain(connection: Connection, domain: str) -> list[tuple[int, str]]:
     return list(connection.execute(select(urls.c.id, urls.c.url).where(is_under)))
 
 
-def best_of_host(connection: Connection, host: str, most: int) -> list[tuple[int, float]]:
-    """The ids and priorities of a host's best waiting URLs."""
-    return list(connection.execute(_BEST_OF_HOST, {"host": host, "most": most}).all())
+def best_of_host(connection: Connection, host: str, most: int, avoiding: Sequence[str] = ()) -> list[tuple[int, float]]:
+    """The ids and priorities of a host's best waiting URLs. Origins to avoid get their turn last to first."""
+    for count in reversed(range(len(avoiding) + 1)):
+        others = [~urls.c.url.startswith(f"{origin}/", autoescape=True) for origin in avoiding[:count]]
+        query = _BEST_OF_HOST.where(*others) if others else _BEST_OF_HOST
+        if rows := connection.execute(query, {"host": host, "most": most}).all():
+            return list(rows)
+    return []
 
 
 def head(connection: Connection, size: int) -> Iterator[int]:
@@ -120,13 +104,14 @@ def move(
     hosts.add(connection, set(connection.scalars(statement.returning(urls.c.host))))
 
 
-def give_back(connection: Connection, ids: Iterable[int], *, postponed: bool = False) -> None:
-    """Return selected URLs that were not requested. Postponed ones make way for others on their host."""
+def give_back(connection: Connection, ids: Iterable[int]) -> int:
+    """Return selected URLs that were not requested, just as they were. Returns how many were ordinary revisits."""
     ids = list(ids)
-    later = {"due_at": time.time()} if postponed else {}
-    move(connection, ids, State.DONE, is_in(State.SELECTED), urls.c.due_at.is_not(None), **later)
-    lowered = {"attempts": urls.c.attempts + 1, "priority": urls.c.priority / 2} if postponed else {}
-    move(connection, ids, State.WAITING, is_in(State.SELECTED), **lowered)
+    is_revisit = among(connection, urls.c.id, ids), is_in(State.SELECTED), urls.c.due_at != AT_ONCE
+    revisits = len(connection.execute(select(urls.c.id).where(*is_revisit)).all())
+    move(connection, ids, State.DONE, is_in(State.SELECTED), urls.c.due_at.is_not(None))
+    move(connection, ids, State.WAITING, is_in(State.SELECTED))
+    return revisits
 
 
 def settle(connection: Connection, settled: Sequence[Settled]) -> None:
@@ -140,16 +125,14 @@ def set_evidence(connection: Connection, ids: Sequence[int], evidence: Sequence[
     update_rows(connection, urls, id=ids, evidence=evidence)
 
 
-def set_redirects(connection: Connection, url_id: int, url: str, redirects: int) -> None:
+def set_redirected(connection: Connection, url_id: int, url: str, hops: int, *, uses_cookie: bool) -> None:
     """Record that a URL is reached by a chain of redirects, and the form in which to request it."""
-    connection.execute(update(urls).where(urls.c.id == url_id).values(url=url, redirects=redirects))
+    connection.execute(update(urls).where(urls.c.id == url_id).values(url=url, redirects=hops, uses_cookie=uses_cookie))
 
 
-def keep_revisiting(connection: Connection, ids: Iterable[int], *, every: float, now: float) -> None:
-    """Make sure that fetched URLs are revisited, such as pages that have turned out to be hubs."""
-    is_rare = func.coalesce(urls.c.revisit_every, 1e12) > 10 * every
-    chosen = among(connection, urls.c.id, ids), is_in(State.DONE), is_rare, urls.c.outcome == Outcome.PAGE
-    connection.execute(update(urls).where(*chosen).values(revisit_every=every, due_at=now + every))
+def uses_cookie(connection: Connection, url_id: int) -> bool:
+    """Whether a URL was on a chain of redirects that set a cookie."""
+    return bool(connection.scalar(select(urls.c.uses_cookie).where(urls.c.id == url_id)))
 
 
 def retry_private(connection: Connection) -> None:
@@ -184,14 +167,8 @@ def regate(connection: Connection, rows: Sequence[KnownUrl], refusals: Mapping[i
         urls.c.due_at.is_(None),
         urls.c.revisit_every.is_not(None),
     )
-    connection.execute(update(urls).where(*paused).values(due_at=time.time() + urls.c.revisit_every))
-
-
-def due(connection: Connection, now: float, *, ready_by: float) -> list[tuple[int, str]]:
-    """The ids and hosts of overdue URLs, longest overdue first, on hosts that may be asked by a given time."""
-    is_ready = select(host_rows.c.name).where(host_rows.c.name == urls.c.host, host_rows.c.next_at < ready_by).exists()
-    query = select(urls.c.id, urls.c.host).where(urls.c.due_at <= now, urls.c.state == State.DONE, is_ready)
-    return list(connection.execute(query.order_by(urls.c.due_at).limit(_DUE)))
+    last_visit = select(func.max(fetches.c.fetched_at)).where(fetches.c.url_id == urls.c.id).scalar_subquery()
+    connection.execute(update(urls).where(*paused).values(due_at=last_visit + urls.c.revisit_every))
 
 
 def has_pruned(connection: Connection) -> bool:

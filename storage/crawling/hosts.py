@@ -58,7 +58,7 @@ def ready(
     if site_cap is not None:
         same = hosts.alias()
         query = query.where(
-            select(func.sum(same.c.requests)).where(same.c.site == hosts.c.site).scalar_subquery() < site_cap
+            select(func.sum(same.c.urls)).where(same.c.site == hosts.c.site).scalar_subquery() < site_cap
         )
     rows = connection.execute(query.order_by(hosts.c.best.desc()).limit(most))
     return [ReadyHost(Host(**dict(zip(_HOST_FIELDS, rest, strict=True))), site, best) for site, best, *rest in rows]
@@ -70,18 +70,21 @@ def named(connection: Connection, names: Iterable[str]) -> dict[str, Host]:
     return {rest[0]: Host(**dict(zip(_HOST_FIELDS, rest, strict=True))) for _, _, *rest in rows}
 
 
-def requests_by_site(connection: Connection, names: Iterable[str]) -> dict[str, int]:
+def urls_by_site(connection: Connection, names: Iterable[str]) -> dict[str, int]:
     """How many of each site's URLs have been fetched."""
-    query = select(hosts.c.site, func.sum(hosts.c.requests)).where(among(connection, hosts.c.site, names))
+    query = select(hosts.c.site, func.sum(hosts.c.urls)).where(among(connection, hosts.c.site, names))
     return {site: int(count) for site, count in connection.execute(query.group_by(hosts.c.site))}
 
 
-def count_requests(connection: Connection, counts: Mapping[str, int]) -> None:
-    """Add to the numbers of URLs fetched from hosts."""
-    statement = (
-        update(hosts).where(hosts.c.name == bindparam("host")).values(requests=hosts.c.requests + bindparam("more"))
-    )
-    execute_many(connection, statement, {"host": list(counts), "more": list(counts.values())})
+def count_requests(connection: Connection, requests: Mapping[str, int], new_urls: Mapping[str, int]) -> None:
+    """Add to the numbers of requests made to hosts, and of different URLs."""
+    totals = {"requests": hosts.c.requests + bindparam("more"), "urls": hosts.c.urls + bindparam("new")}
+    columns: dict[str, Sequence[object]] = {
+        "host": list(requests),
+        "more": list(requests.values()),
+        "new": [new_urls[name] for name in requests],
+    }
+    execute_many(connection, update(hosts).where(hosts.c.name == bindparam("host")).values(totals), columns)
 
 
 def save(connection: Connection, changed: Collection[Host]) -> None:

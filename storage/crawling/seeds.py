@@ -1,6 +1,5 @@
 """Which URLs are seeds. They go first, whatever the ranking says."""
 
-import time
 from collections.abc import Collection, Mapping
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
@@ -11,10 +10,9 @@ from models.links.frontier import KnownUrl
 from models.links.selection import SEED_PRIORITY
 from models.outcomes import Outcome, State
 from models.relevance.threshold import RELEVANT
-from models.web import revisits
 from storage.bulk import among
 from storage.conditions import is_in
-from storage.crawling import frontier, hosts
+from storage.crawling import frontier, hosts, revisits
 from storage.schema import pages, urls
 
 
@@ -24,7 +22,7 @@ def plant(connection: Connection, seeds: Mapping[int, str], *, ask_again: bool =
     frontier.add(connection, [KnownUrl(url_id, url, "", evidence) for url_id, url in seeds.items()])
     connection.execute(update(urls).where(among(connection, urls.c.id, seeds)).values(is_seed=True))
     _queue(connection, seeds, *([] if ask_again else [~is_in(State.DONE)]), outcome=None)
-    frontier.keep_revisiting(connection, seeds, every=revisits.HUB_INTERVAL, now=time.time())
+    revisits.keep_visiting_hubs(connection, seeds)
 
 
 def uproot(connection: Connection, *, keeping: Collection[int]) -> None:

@@ -31,6 +31,7 @@ class ExportedPage:
     published: datetime | None
     fetched_at: datetime
     changed_at: datetime
+    gone_at: datetime | None
     site: str
     model: int
 
@@ -67,6 +68,7 @@ def numbered(connection: Connection, numbers: Sequence[int]) -> list[ExportedPag
             published=row.published and _moment(row.published),
             fetched_at=_moment(row.fetched_at),
             changed_at=_moment(row.changed_at),
+            gone_at=row.gone_at and _moment(row.gone_at),
             site=row.site,
             model=row.model,
         )

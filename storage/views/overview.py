@@ -20,6 +20,7 @@ class Status:
     """A crawl in a few numbers."""
 
     requests: int
+    urls: int  # The different ones among those requested.
     pages: int
     relevant: int
     information: float  # The mean relevance of the relevant pages.
@@ -32,8 +33,8 @@ class Status:
 
     @property
     def harvest(self) -> float:
-        """Relevant pages for each request."""
-        return self.relevant / max(self.requests, 1)
+        """Relevant pages for each URL requested. Revisits keep pages fresh, and are no waste."""
+        return self.relevant / max(self.urls, 1)
 
 
 class CurvePoint(NamedTuple):
@@ -77,8 +78,10 @@ def status(connection: Connection) -> Status:
         select(runs.c.started_at, runs.c.stop_reason).order_by(runs.c.number.desc()).limit(1)
     ).first()
     failed = select(rounds.c.number, rounds.c.error).where(rounds.c.state == "failed").order_by(rounds.c.number)
+    requests, different = connection.execute(select(func.sum(hosts.c.requests), func.sum(hosts.c.urls))).one()
     return Status(
-        requests=int(connection.execute(select(func.coalesce(func.sum(hosts.c.requests), 0))).scalar_one()),
+        requests=int(requests or 0),
+        urls=int(different or 0),
         pages=shown,
         relevant=relevant,
         information=information / max(relevant, 1),
@@ -92,12 +95,12 @@ def status(connection: Connection) -> Status:
 
 
 def curve(connection: Connection) -> list[CurvePoint]:
-    """The running totals, round by round, by today's scores."""
+    """The running totals, round by round, by today's scores. Only each URL's first request counts."""
     by_round = select(pages.c.round, _RELEVANT_PAGES, _INFORMATION).where(IS_SHOWN).group_by(pages.c.round)
     found = {number: (relevant, information) for number, relevant, information in connection.execute(by_round)}
     made = (
         select(fetches.c.round, func.count())
-        .where(fetches.c.was_requested)
+        .where(fetches.c.was_requested, ~fetches.c.is_repeat)
         .group_by(fetches.c.round)
         .order_by(fetches.c.round)
     )

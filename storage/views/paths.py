@@ -50,6 +50,7 @@ class UrlStory:
     model: int | None
     hidden: str | None
     duplicate_of: str | None
+    gone_at: float | None
     mark: bool | None
 
 
@@ -79,6 +80,7 @@ def story_of(connection: Connection, url_id: int) -> UrlStory | None:
         model=page.model if page else None,
         hidden=page.hidden if page else None,
         duplicate_of=connection.scalar(select(urls.c.url).where(urls.c.id == page.duplicate_of)) if page else None,
+        gone_at=page.gone_at if page else None,
         mark=connection.scalar(select(marks.c.is_relevant).where(marks.c.url_id == url_id)),
     )
 

@@ -16,13 +16,14 @@ from storage import facts
 from storage.corpus import phrases, scores, texts
 from storage.crawl import Crawl
 from storage.folder import MODELS_FOLDER, archive_url, write_atomically
-from tasks.scoring import load_scorer, refit, rescore
+from tasks.scoring import has_new_topic, load_scorer, refit, rescore
 from tasks.session import Session
 from tasks.step import step
 
 # A night's training takes about a minute on these, whatever the size of the crawl.
 _PAGES, _BEST_PAGES, _EPOCHS = 5_000, 1_000, 8
-_RESCORED = 50_000
+# A night rescores the best pages, and as many others as it has time for, in turn.
+_RESCORED_BEST, _RESCORED_OTHERS = 10_000, 40_000
 # The first training must cost a crawl no more than a few seconds. It comes halfway through a short run.
 _FIRST_PAGES, _FIRST_EPOCHS, _FEWEST_FIRST_PAGES = 300, 6, 60
 _CHECKED_BEST, _CHECKED_OTHERS = 300, 2_000
@@ -66,6 +67,8 @@ def retrain(crawl: Crawl) -> str:
     """Train word2vec and LDA on a bounded sample, with a fixed seed. Returns what happened."""
     if not _uses_vectors(crawl):
         return "Nothing to train: this crawl has no topic, or scores by TF-IDF alone."
+    if has_new_topic(crawl):
+        return "Nothing was trained: the next crawl has a new topic to apply first."
     with crawl.database.reading() as connection:
         keys = phrases.promoted(connection, listed_only=True).keys
         corpus = [facts.read(connection, facts.Fact.LAST_PAGE, 0), len(keys)]
@@ -81,11 +84,11 @@ def retrain(crawl: Crawl) -> str:
 
 @step("rescore")
 def rescore_pages(crawl: Crawl) -> str:
-    """Score the pages that an earlier model scored, best first."""
-    count = rescore(crawl, _RESCORED)
+    """Score the pages that an earlier model scored."""
+    count = rescore(crawl, _RESCORED_BEST, oldest=_RESCORED_OTHERS)
     if count > _CHECKED_BEST:  # The best pages may now be others, and the topic is extended from the best.
         refit(crawl)
-        count = max(count, rescore(crawl, _RESCORED))
+        count = max(count, rescore(crawl, _RESCORED_BEST, oldest=_RESCORED_OTHERS))
     return f"Rescored {counted(count, 'page')}." if count else ""
 
 

@@ -8,20 +8,19 @@ from models.links.frontier import UrlBatch
 from models.links.hits import HUB
 from models.outcomes import Outcome
 from models.relevance.threshold import RELEVANT
-from models.web import revisits
 from storage import Connection, facts
 from storage.corpus import graph, pages
 from storage.corpus.pages import NewPage
-from storage.crawling import fetches, frontier, rounds, yields
+from storage.crawling import fetches, frontier, revisits, rounds, yields
 from storage.crawling.rounds import RoundState
+from tasks.page_changes import save_changes
 from tasks.round.evaluate import Evaluation
 from tasks.round.prune import FrontierChanges
 from tasks.round.score import Judged, Scored
 from tasks.round.settle import settle
+from tasks.rules import admission_of
 from tasks.session import Session
 from tasks.step import step
-
-_STORED = (Outcome.PAGE, Outcome.DUPLICATE, Outcome.OTHER_LANGUAGE)
 
 
 @step("commit")
@@ -33,22 +32,19 @@ def commit(session: Session, number: int, scored: Scored, evaluation: Evaluation
             return  # An earlier try went through, and only its answer was lost.
         if scored.fitted:
             scored.fitted.save(connection)
-        new = _new_pages(number, judged, evaluation.visited)
-        pages.store(connection, new, model=scored.version.model, fit=scored.version.fit)
-        pages.remove(
-            connection, [one.reading.url_id for one in judged if one.reading.outcome is Outcome.NOINDEX and one.earlier]
-        )
-        pages.seen_again(
-            connection, [one.reading.url_id for one in judged if one.reading.outcome is Outcome.UNCHANGED], time.time()
-        )
         save_links(connection, evaluation, changes)
         readings = settle(session.crawl, connection, judged, evaluation)
+        new, admission = _new_pages(number, judged, evaluation.visited), admission_of(session.crawl, connection)
+        save_changes(connection, scored.changes, admission, new, scored.version)
+        unchanged = [reading.url_id for reading in readings if reading.outcome is Outcome.UNCHANGED]
+        pages.renew_candidates(connection, unchanged, time.time())
+        save_hubs_and_dates(connection, evaluation)
         ids = [reading.url_id for reading in readings]
         fetches.record_outcomes(
             connection, number, ids, [reading.outcome for reading in readings], [reading.detail for reading in readings]
         )
         rounds.update_round(connection, number, state=RoundState.DONE, error=None)
-    found = [one for one in judged if one.reading.outcome is Outcome.PAGE]
+    found = [one for one in judged if one.is_harvest and not one.is_revisit]
     session.progress.pages += len(found)
     session.progress.relevant += sum(one.relevance >= RELEVANT for one in found)
     session.progress.round = number
@@ -60,28 +56,27 @@ def save_links(connection: Connection, evaluation: Evaluation, changes: Frontier
     frontier.add(connection, changes.new)
     frontier.rerank(connection, changes.changed)
     yields.add(connection, evaluation.yields, evaluation.visited.cluster_names(FOLDER))
-    graph.set_hubs(connection, list(evaluation.hubs), list(evaluation.hubs.values()))
-    pages.date_undated(connection, evaluation.feed_dates)
-    hubs = [url_id for url_id, hub in evaluation.hubs.items() if hub >= HUB]
-    frontier.keep_revisiting(connection, hubs, every=revisits.HUB_INTERVAL, now=time.time())
     facts.write_bytes(connection, facts.Fact.LEARNER, evaluation.signals.learner.pack())
     facts.write(connection, facts.Fact.SWEEP, evaluation.sweep)
+
+
+def save_hubs_and_dates(connection: Connection, evaluation: Evaluation) -> None:
+    """Store what the links say about pages, once those are stored."""
+    graph.set_hubs(connection, list(evaluation.hubs), list(evaluation.hubs.values()))
+    pages.date_undated(connection, evaluation.feed_dates)
+    revisits.keep_visiting_hubs(connection, [url_id for url_id, hub in evaluation.hubs.items() if hub >= HUB])
 
 
 def _new_pages(number: int, judged: Sequence[Judged], visited: UrlBatch) -> list[NewPage]:
     return [
         NewPage(
-            url_id=one.reading.url_id,
-            url=one.fetched.fetch.url,
+            address=one.verdict.address,
             page=page,
             published=page.published or date_in_feed or None,
-            round=one.earlier.round if one.earlier else number,
-            fetched_at=one.fetched.fetch.fetched_at,
+            round=number,
             relevance=one.relevance,
-            hidden=None if one.reading.outcome is Outcome.PAGE else one.reading.outcome,
-            duplicate_of=one.duplicate_of,
             links=one.reading.links.chosen_ids,
         )
         for one, date_in_feed in zip(judged, visited.evidence["published"].tolist(), strict=True)
-        if (page := one.reading.page) and one.reading.outcome in _STORED
+        if (page := one.reading.page) and one.verdict.address and one.verdict.is_new_version
     ]

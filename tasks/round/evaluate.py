@@ -119,13 +119,11 @@ def _visits(connection: Connection, judged: Sequence[Judged]) -> Visits:
     outcomes = [one.reading.outcome for one in judged]
     is_source = np.array([one.reading.kind is not Kind.PAGE for one in judged], bool)
     # Copies are no harvest, and must not make their cluster or their links look good.
-    relevance = np.array(
-        [one.relevance * (one.reading.outcome in {Outcome.PAGE, Outcome.UNCHANGED}) for one in judged], float
-    )
+    relevance = np.array([one.relevance * one.is_harvest for one in judged], float)
     if is_source.any():
         host_yield = yields.read(connection, urls.clusters[:, HOST]).smoothed(urls.clusters[:, HOST], _UNTRIED_HOST, 2)
         relevance = np.where(is_source, host_yield, relevance)
-    is_revisit = np.array([one.earlier is not None or one.fetched.revisit_every is not None for one in judged], bool)
+    is_revisit = np.array([one.is_revisit for one in judged], bool)
     teaches = [
         one.fetched.fetch.was_requested and outcome is not Outcome.REDIRECT and not outcome.is_passing
         for one, outcome in zip(judged, outcomes, strict=True)

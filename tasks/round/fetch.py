@@ -7,11 +7,10 @@ from models.links.evidence import seed_evidence
 from models.links.frontier import KnownUrl
 from models.links.selection import round_seconds
 from models.parsing.document import Kind
-from models.web.urls import url_id
+from models.web.urls import origin_of, url_id
 from storage import Connection
 from storage.archive import warc_files
-from storage.crawl import Crawl
-from storage.crawling import fetches, frontier, hosts
+from storage.crawling import fetches, frontier, hosts, outages, revisits
 from tasks.recovery import free_stranded, seal
 from tasks.rules import scope_of
 from tasks.session import Session
@@ -41,7 +40,7 @@ def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
     session.progress.finished += made
     session.progress.hosts = len(session.hosts_seen)
     with session.crawl.database.writing() as connection:
-        _record(session.crawl, connection, number, report)
+        _record(session, connection, number, report)
     for file in report.closed_files:
         if not file.archived_to:
             seal(session.crawl, file.name)
@@ -49,10 +48,16 @@ def fetch(session: Session, number: int, lanes: list[Lane]) -> None:
         raise report.faults[0]
 
 
-def _record(crawl: Crawl, connection: Connection, number: int, report: FetchReport) -> None:
-    fetches.record(connection, number, report.fetches)
-    frontier.give_back(connection, report.returned)
-    frontier.give_back(connection, report.postponed, postponed=True)
+def _record(session: Session, connection: Connection, number: int, report: FetchReport) -> None:
+    crawl = session.crawl
+    session.progress.urls += fetches.record(connection, number, report.fetches)
+    session.progress.revisits -= frontier.give_back(connection, report.returned + report.postponed)
+    revisits.put_last(connection, report.postponed)
+    outages.record(
+        connection,
+        down={origin_of(row.url) for row in frontier.known(connection, report.postponed)},
+        up={origin_of(fetch.url) for fetch in report.fetches if fetch.place},
+    )
     hosts.save(connection, report.hosts.values())
     free_stranded(crawl, connection, report.lost)
     hosts.save_robots(connection, list({file.origin: file for file in report.robots}.values()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from models.outcomes import Outcome
 from models.reading import Reading
+from storage.crawl import Crawl
 from storage.crawling import fetches
 from storage.crawling.fetches import Fetched
 from tasks.rules import reading_rules
@@ -26,13 +27,13 @@ def parse(session: Session, number: int) -> list[Parsed]:
     """Read each response from its WARC file: text, keywords, candidate phrases and links."""
     with session.crawl.database.reading() as connection:
         fetched = fetches.awaiting_commit(connection, number)
-    return parse_fetched(session, fetched)
+    return parse_fetched(session, session.crawl, fetched)
 
 
-def parse_fetched(session: Session, fetched: Sequence[Fetched]) -> list[Parsed]:
+def parse_fetched(session: Session, crawl: Crawl, fetched: Sequence[Fetched]) -> list[Parsed]:
     """Parse any stored fetches."""
-    with session.crawl.database.reading() as connection:
-        rules = reading_rules(session.crawl, connection)
+    with crawl.database.reading() as connection:
+        rules = reading_rules(crawl, connection)
     responses = [
         StoredResponse(one.fetch.url_id, one.fetch.place, one.archived_to, one.kind, one.is_seed)
         for one in fetched

@@ -1,22 +1,23 @@
-"""Score a round's pages, and tell new pages from unchanged ones and from copies."""
+"""Work out what a round's responses do to the stored pages, and score the pages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from models.links.outlinks import NO_OUTLINKS
 from models.outcomes import Outcome
+from models.pages.life import PageChanges, Verdict, Visit, apply_visits
 from models.reading import Reading
 from models.relevance.profile import Profile, Profiles
 from models.relevance.scorer import Scorer
 from models.web.sites import belongs_to
+from models.web.urls import url_id
 from storage import Connection, facts
-from storage.corpus import prints, scores
-from storage.corpus.prints import StoredPrint
+from storage.corpus import addresses, scores
 from storage.corpus.scores import ScorerVersion
 from storage.crawl import Crawl
-from storage.crawling import hosts
 from storage.crawling.fetches import Fetched
 from tasks.round.parse import Parsed
+from tasks.rules import admission_of
 from tasks.scoring import Fitted, fit_scorer, load_scorer
 from tasks.step import step
 
@@ -30,10 +31,17 @@ class Judged:
 
     fetched: Fetched
     reading: Reading
-    earlier: StoredPrint | None = None  # The version that it would replace.
-    duplicate_of: int | None = None
+    verdict: Verdict
+    is_revisit: bool
     relevance: float = 0.0
     closeness: float = 0.0
+
+    @property
+    def is_harvest(self) -> bool:
+        """Whether it gave a page that is exported, with a text that no other URL gave first."""
+        address, outcome = self.verdict.address, self.reading.outcome
+        is_admitted = address is not None and address.hidden in {None, Outcome.DUPLICATE}
+        return is_admitted and outcome.is_document and not self.verdict.original
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +49,7 @@ class Scored:
     """A round's verdicts, and the scorer that gave them."""
 
     pages: list[Judged]
+    changes: PageChanges
     scorer: Scorer
     version: ScorerVersion
     fitted: Fitted | None = None
@@ -50,10 +59,12 @@ class Scored:
 def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
     """Give each page its relevance, after letting it teach the scorer if a new fit is due."""
     with crawl.database.reading() as connection:
-        judged = _recognise(crawl, connection, parsed)
+        judged, changes = judge(crawl, connection, parsed)
         profiles = {one.reading.url_id: Profile.unpack(one.reading.page.profile) for one in judged if one.reading.page}
         originals = {
-            one.reading.url_id: profiles[one.reading.url_id] for one in judged if one.reading.outcome is Outcome.PAGE
+            one.reading.url_id: profiles[one.reading.url_id]
+            for one in judged
+            if one.reading.outcome is Outcome.PAGE and one.is_harvest
         }
         scorer, version = load_scorer(crawl, connection)
         stored = facts.read(connection, facts.Fact.LAST_PAGE, 0)
@@ -63,7 +74,7 @@ def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
             fitted = fit_scorer(crawl, connection, version, originals)
             scorer, version = fitted.scorer, fitted.version
         marks = scores.verdicts(connection)
-    return Scored(with_scores(judged, profiles, scorer, marks), scorer, version, fitted)
+    return Scored(with_scores(judged, profiles, scorer, marks), changes, scorer, version, fitted)
 
 
 def with_scores(
@@ -86,37 +97,51 @@ def with_scores(
     ]
 
 
-def _recognise(crawl: Crawl, connection: Connection, parsed: list[Parsed]) -> list[Judged]:
-    earlier = prints.of_urls(connection, [one.reading.url_id for one in parsed])
-    bands = prints.in_bands(connection, {band for one in parsed if one.reading.page for band in one.reading.page.bands})
-    forgotten = hosts.sites_with(connection, hosts.Standing.FORGOTTEN)
-    languages, marks = crawl.settings.languages, scores.verdicts(connection)
-    judged = []
-    for one in parsed:
-        reading, page, before, original = one.reading, one.reading.page, earlier.get(one.reading.url_id), None
-        if any(belongs_to(one.fetched.fetch.url, site) for site in forgotten):
-            reading = Reading(url_id=reading.url_id, outcome=Outcome.FORGOTTEN)
-        elif (
-            page
-            and before
-            and (before.fingerprint.exact, before.fingerprint.title) == (page.fingerprint.exact, page.fingerprint.title)
-        ):
-            reading = replace(reading, outcome=Outcome.UNCHANGED)
-        elif page:
-            others = (other for band in page.bands for other in bands.get(band, ()) if other.url_id != reading.url_id)
-            original = (
-                None
-                if reading.url_id in marks
-                else next((other for other in others if page.fingerprint.matches(other.fingerprint)), None)
-            )
-            if original:
-                # The very same bytes under another URL of one host are how a catch-all page breeds endless links.
-                links = NO_OUTLINKS if original.body_hash == page.body_hash else reading.links
-                reading = replace(reading, outcome=Outcome.DUPLICATE, links=links)
-            else:
-                for band in page.bands:
-                    bands.setdefault(band, []).append(StoredPrint(reading.url_id, 0, page.body_hash, page.fingerprint))
-                if languages and page.language not in languages:
-                    reading = replace(reading, outcome=Outcome.OTHER_LANGUAGE, detail=page.language)
-        judged.append(Judged(one.fetched, reading, before, original.url_id if original else None))
-    return judged
+def judge(crawl: Crawl, connection: Connection, parsed: Sequence[Parsed]) -> tuple[list[Judged], PageChanges]:
+    """Tell new pages from edits, unchanged pages, copies and walls."""
+    admission = admission_of(crawl, connection)
+    visits = [_visit(one, admission.scope.forgotten) for one in parsed]
+    readings = [visit.reading for visit in visits]
+    stored = addresses.around(
+        connection,
+        {reading.url_id for reading in readings},
+        named=[
+            *(reading.page.canonical for reading in readings if reading.page and reading.page.canonical),
+            *(url_id(reading.target) for reading in readings if reading.target),
+        ],
+        in_bands={band for reading in readings if reading.page for band in reading.page.bands},
+    )
+    changes = apply_visits(stored, visits, admission)
+    return [
+        Judged(
+            one.fetched,
+            _as_judged(reading, verdict),
+            verdict,
+            is_revisit=reading.url_id in stored.addresses or one.fetched.revisit_every is not None,
+        )
+        for one, reading, verdict in zip(parsed, readings, changes.verdicts, strict=True)
+    ], changes
+
+
+def _visit(one: Parsed, forgotten: Sequence[str]) -> Visit:
+    past, reading = one.fetched, one.reading
+    if any(belongs_to(past.fetch.url, site) for site in forgotten):
+        reading = Reading(url_id=reading.url_id, outcome=Outcome.FORGOTTEN)
+    return Visit(
+        url=past.fetch.url, at=past.fetch.fetched_at, reading=reading, is_seed=past.is_seed, failures=past.attempts
+    )
+
+
+def _as_judged(reading: Reading, verdict: Verdict) -> Reading:
+    if not (page := reading.page):
+        return reading
+    if verdict.outcome in {Outcome.WALL, Outcome.NOINDEX}:
+        return replace(reading, outcome=verdict.outcome, page=None)
+    # The very same bytes under another URL of one host are how a catch-all page breeds endless links.
+    is_catch_all = verdict.original is not None and verdict.original.version.body_hash == page.body_hash
+    return replace(
+        reading,
+        outcome=verdict.outcome,
+        detail=page.language if verdict.outcome is Outcome.OTHER_LANGUAGE else reading.detail,
+        links=NO_OUTLINKS if is_catch_all else reading.links,
+    )

@@ -2,16 +2,16 @@
 
 import time
 from collections import Counter, defaultdict
-from functools import partial
 
 from models.fetching import Lane, Request
-from models.links.selection import choose, round_seconds
+from models.links.selection import PATIENCE, choose, round_seconds
 from models.outcomes import State
 from models.ranking.strategies import strategy_of
 from models.web.sites import site_of_host
 from models.web.urls import host_of, origin_of
 from storage import Connection
-from storage.crawling import fetches, frontier, hosts, rounds
+from storage.crawling import fetches, frontier, hosts, outages, revisits, rounds
+from storage.crawling.revisits import DueUrl
 from tasks.session import Session
 from tasks.step import step
 
@@ -22,30 +22,40 @@ def select(session: Session, number: int) -> list[Lane]:
     with session.crawl.database.writing() as connection:
         planned = rounds.get_round(connection, number)
         if planned and not planned.is_selected:
-            revisits = due_revisits(session, connection, planned.revisits)
-            ids = revisits + _choose(session, connection, planned.size - len(revisits))
+            due = due_revisits(session, connection, planned.revisits)[: planned.size]
+            ordinary = sum(not url.is_urgent for url in due)
+            room = 0 if has_urgent(session, connection) else planned.size - len(due)
+            ids = [url.id for url in due] + _choose(session, connection, room)
             frontier.move(connection, ids, State.SELECTED, round=number)
-            rounds.update_round(connection, number, is_selected=True, revisits=len(revisits))
+            rounds.update_round(connection, number, is_selected=True, revisits=ordinary)
+            session.progress.revisits += ordinary
         lanes = _lanes(connection, fetches.unfetched(connection, number))
     session.progress.requests += sum(len(lane.requests) for lane in lanes)
     return lanes
 
 
-def due_revisits(session: Session, connection: Connection, most: int) -> list[int]:
-    """The most overdue URLs that their hosts can serve within a round."""
+def due_revisits(session: Session, connection: Connection, most: int) -> list[DueUrl]:
+    """The URLs that their hosts can serve within a round: the urgent ones, and then so many of the most overdue."""
     now, delay = time.time(), session.crawl.settings.delay
-    overdue = frontier.due(connection, now, ready_by=now + round_seconds(delay) / 2) if most > 0 else []
-    known = hosts.named(connection, {name for _, name in overdue})
+    is_urgent = has_urgent(session, connection)
+    overdue = revisits.due(connection, now, ready_by=now + round_seconds(delay) / 2)
+    known = hosts.named(connection, {url.host for url in overdue})
     taken: Counter[str] = Counter()
     chosen = []
-    for url_id, name in overdue:
-        host = known[name]
-        starts_at = max(now, host.next_at) + taken[name] * (host.interval(delay) + host.latency)
-        has_thread = name in taken or len(taken) < session.crawl.settings.concurrency
-        if starts_at < now + round_seconds(delay) and name not in session.busy_hosts and has_thread:
-            taken[name] += 1
-            chosen.append(url_id)
-    return chosen[:most]
+    for url in overdue:
+        host = known[url.host]
+        starts_at = max(now, host.next_at) + taken[host.name] * (host.interval(delay) + host.latency)
+        has_thread = host.name in taken or len(taken) < session.crawl.settings.concurrency
+        if starts_at < now + round_seconds(delay) and host.name not in session.busy_hosts and has_thread:
+            taken[host.name] += 1
+            chosen.append(url)
+    ordinary = [] if is_urgent else [url for url in chosen if not url.is_urgent][: max(most, 0)]
+    return [url for url in chosen if url.is_urgent] + ordinary
+
+
+def has_urgent(session: Session, connection: Connection) -> bool:
+    """Whether a URL that a person asked for is worth waiting for. Until it has been requested, nothing else is."""
+    return revisits.is_any_due(connection, only_urgent=True, ready_by=min(time.time() + PATIENCE, session.ends_at))
 
 
 def _choose(session: Session, connection: Connection, size: int) -> list[int]:
@@ -57,10 +67,14 @@ def _choose(session: Session, connection: Connection, size: int) -> list[int]:
     ready = [host for host in ready if host.host.name not in session.busy_hosts]
     room = None
     if settings.max_per_site:
-        used = hosts.requests_by_site(connection, {host.site for host in ready})
+        used = hosts.urls_by_site(connection, {host.site for host in ready})
         in_flight = Counter(map(site_of_host, session.busy_hosts))
         room = {site: settings.max_per_site - count - in_flight[site] for site, count in used.items()}
-    best_urls = partial(frontier.best_of_host, connection)
+    down = outages.to_avoid(connection, [one.host.name for one in ready])
+
+    def best_urls(name: str, most: int) -> list[tuple[int, float]]:
+        return frontier.best_of_host(connection, name, most, down[name])
+
     learns = strategy_of(settings).learns
     return choose(ready, best_urls, size=size, now=now, delay=settings.delay, site_room=room, waits_for_better=learns)
 

@@ -8,22 +8,17 @@ from models import limits
 from models.links.frontier import KnownUrl
 from models.links.hits import HUB
 from models.outcomes import Outcome, State
-from models.parsing.document import Kind
 from models.reading import Reading
-from models.relevance.threshold import RELEVANT
-from models.web import revisits
+from models.web.revisits import Settled, after_document, after_failure
 from models.web.sites import site_of_host
 from models.web.urls import host_of, url_id
 from storage import Connection
 from storage.corpus import scores
 from storage.crawl import Crawl
-from storage.crawling import frontier, hosts
-from storage.crawling.frontier import Settled
+from storage.crawling import frontier, hosts, revisits
 from tasks.round.evaluate import Evaluation
 from tasks.round.score import Judged
 from tasks.rules import scope_of
-
-_DOCUMENTS = (Outcome.PAGE, Outcome.FEED, Outcome.SITEMAP, Outcome.UNCHANGED, Outcome.NOINDEX, Outcome.DUPLICATE)
 
 
 def settle(crawl: Crawl, connection: Connection, judged: Sequence[Judged], evaluation: Evaluation) -> list[Reading]:
@@ -40,50 +35,29 @@ def settle(crawl: Crawl, connection: Connection, judged: Sequence[Judged], evalu
 
 def _settled(crawl: Crawl, one: Judged, row: KnownUrl, evaluation: Evaluation) -> Settled:
     reading, past, now = one.reading, one.fetched, time.time()
-    done = Settled(
+    url = Settled(
         id=row.id,
         state=State.DONE,
         outcome=reading.outcome,
         detail=reading.detail,
         kind=past.kind,
         priority=row.priority,
+        attempts=past.attempts,
+        revisit_every=past.revisit_every,
+        etag=past.etag,
+        modified=past.modified,
+        redirects=past.redirects * reading.outcome.is_passing,
+        uses_cookie=past.uses_cookie or reading.sets_cookie,
     )
-    if reading.outcome.is_passing:
-        done = replace(
-            done, revisit_every=past.revisit_every, etag=past.etag, modified=past.modified, attempts=row.attempts + 1
-        )
-        if done.attempts < revisits.ATTEMPTS and past.revisit_every is None:
-            return replace(done, state=State.WAITING, priority=row.priority / 2)
-        return replace(
-            done, due_at=now + revisits.AFTER_FAILURE * 2 ** min(max(done.attempts - revisits.ATTEMPTS, 0), 8)
-        )
-    if reading.outcome in {Outcome.PRIVATE_ADDRESS, Outcome.FORGOTTEN}:
-        return replace(done, state=State.SKIPPED, revisit_every=past.revisit_every)
-    if reading.outcome is Outcome.ROBOTS_DISALLOWED:
-        return replace(done, due_at=now + revisits.AFTER_ROBOTS)
-    if reading.outcome not in _DOCUMENTS:
-        # One bad answer must not end the watching of a feed, nor of anything else that has worked before.
-        if reading.has_moved or not (past.revisit_every or (row.is_seed and reading.outcome is not Outcome.REDIRECT)):
-            return done
-        again = revisits.next_interval(
-            past.revisit_every or revisits.HUB_INTERVAL, changed=False, is_source=row.is_seed
-        )
-        return replace(done, due_at=now + again, revisit_every=again)
-    is_unsent = reading.outcome is Outcome.UNCHANGED and reading.page is None  # A 304 says nothing more.
-    kind = past.kind if is_unsent else reading.kind
+    if not reading.outcome.is_document:
+        has_text = one.verdict.address is not None
+        return after_failure(url, now, is_seed=row.is_seed, has_text=has_text, has_moved=reading.has_moved)
+    if reading.page or reading.outcome is not Outcome.UNCHANGED:  # A 304 says nothing more.
+        url = replace(url, kind=reading.kind, etag=reading.etag, modified=reading.modified)
     is_listing = reading.page is not None and reading.page.is_listing and crawl.settings.watches_sites
-    is_hub = row.is_seed or is_listing or evaluation.hubs.get(row.id, 0) >= HUB
-    every: float | None
-    if past.revisit_every:
-        changed = reading.outcome is Outcome.PAGE or row.id in evaluation.finders
-        every = revisits.next_interval(past.revisit_every, changed=changed, is_source=row.is_seed or kind is Kind.FEED)
-    else:
-        is_relevant = reading.outcome is Outcome.PAGE and one.relevance >= RELEVANT
-        every = revisits.first_interval(
-            kind, is_hub=is_hub, is_relevant=is_relevant, is_dated=bool(reading.page and reading.page.published)
-        )
-    etag, modified = (past.etag, past.modified) if is_unsent else (reading.etag, reading.modified)
-    return replace(done, kind=kind, due_at=every and now + every, revisit_every=every, etag=etag, modified=modified)
+    is_hub = is_listing or evaluation.hubs.get(row.id, 0) >= HUB
+    has_changed = one.verdict.is_new_version or row.id in evaluation.finders
+    return after_document(url, now, is_seed=row.is_seed, is_hub=is_hub, has_changed=has_changed)
 
 
 def _is_detour(one: Judged) -> bool:
@@ -96,14 +70,34 @@ def _is_detour(one: Judged) -> bool:
 def _refuse_loop(connection: Connection, one: Judged, row: KnownUrl) -> Judged:
     if one.reading.outcome is not Outcome.REDIRECT or not (target := one.reading.target):
         return one
-    chain = [row]
-    while len(chain) <= one.fetched.redirects and chain[-1].parent:
-        chain += frontier.known(connection, [chain[-1].parent])
-    if one.fetched.redirects < limits.REDIRECTS and all(hop.url != target for hop in chain):
-        return one
+    if one.fetched.redirects < limits.REDIRECTS:
+        if _may_come_back(connection, one, target):
+            return one
+        chain = [row]
+        while len(chain) <= one.fetched.redirects and chain[-1].parent:
+            chain += frontier.known(connection, [chain[-1].parent])
+        if all(hop.url != target for hop in chain):
+            return one
     return replace(
         one, reading=replace(one.reading, outcome=Outcome.BAD_REDIRECT, detail=f"it loops or goes on past {target}")
     )
+
+
+def _may_come_back(connection: Connection, one: Judged, target: str) -> bool:
+    """Whether a redirect is on a chain that sets a cookie, so that a URL which redirected before may now answer."""
+    return not one.reading.has_moved and (
+        one.reading.sets_cookie or one.fetched.uses_cookie or frontier.uses_cookie(connection, url_id(target))
+    )
+
+
+def _is_worth_another_try(one: Judged, target: KnownUrl, uses_cookie: bool) -> bool:
+    """Whether to request a target again: with a new session id, with the cookie, or as a stored page's new home."""
+    if target.id == one.reading.url_id:
+        return True
+    if uses_cookie:
+        return target.outcome in {Outcome.REDIRECT, Outcome.BAD_REDIRECT}
+    has_failed = target.outcome is not None and not Outcome(target.outcome).is_document
+    return has_failed and one.reading.has_moved and one.fetched.due_at is not None
 
 
 def _follow(crawl: Crawl, connection: Connection, redirects: Sequence[Judged], rows: dict[int, KnownUrl]) -> None:
@@ -117,8 +111,10 @@ def _follow(crawl: Crawl, connection: Connection, redirects: Sequence[Judged], r
         source = source._replace(is_seed=source.is_seed and not _is_detour(one))
         identity, refusal = url_id(target), scope.refusal(target, is_seed=source.is_seed)
         state = State.SKIPPED if refusal else State.WAITING
-        scores.pass_on_mark(connection, source.id, identity)
+        if not one.verdict.address:  # The mark on a stored page goes only where its text does.
+            scores.pass_on_mark(connection, source.id, identity)
         existing = frontier.known(connection, [identity])
+        uses_cookie = _may_come_back(connection, one, target)
         if not existing:
             heir = source._replace(
                 id=identity,
@@ -129,14 +125,17 @@ def _follow(crawl: Crawl, connection: Connection, redirects: Sequence[Judged], r
                 outcome=refusal,
             )
             frontier.add(connection, [heir])
-        elif identity == source.id:  # Only a session id or a tracking parameter has changed.
-            frontier.move(connection, [identity], state)
+        elif existing[0].state == State.DONE and not refusal and _is_worth_another_try(one, existing[0], uses_cookie):
+            revisits.retry(connection, [identity])
         else:
             is_closed = (
                 existing[0].state in {State.SELECTED, State.DONE} or existing[0].outcome == Outcome.MARKED_IRRELEVANT
             )
-            if not refusal and not is_closed:
-                priority, is_seed = max(source.priority, existing[0].priority), source.is_seed or existing[0].is_seed
-                frontier.move(connection, [identity], state, priority=priority, is_seed=is_seed, outcome=None)
-            continue
-        frontier.set_redirects(connection, identity, target[: limits.URL_LENGTH + 1], one.fetched.redirects + 1)
+            if refusal or is_closed:
+                continue
+            priority, is_seed = max(source.priority, existing[0].priority), source.is_seed or existing[0].is_seed
+            frontier.move(connection, [identity], state, priority=priority, is_seed=is_seed, outcome=None)
+        if one.fetched.due_at is not None and not refusal:  # A revisit goes on to the target, whatever its rank.
+            frontier.move(connection, [identity], State.DONE, due_at=one.fetched.due_at)
+        hops = one.fetched.redirects + 1
+        frontier.set_redirected(connection, identity, target[: limits.URL_LENGTH + 1], hops, uses_cookie=uses_cookie)

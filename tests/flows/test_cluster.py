@@ -3,8 +3,9 @@ import signal
 import time
 
 from distributed import Client
+from warcio.archiveiterator import ArchiveIterator
 
-from tests.flows.test_archive import read_back
+from tests.flows.test_archive import objects, read_back
 from tests.support.prose import mixed_web
 from tests.support.running import QUICKLY, THRESHER, background, configure, records, sql, stored, thresher, until
 from tests.support.services import dask_cluster
@@ -44,6 +45,12 @@ def test_a_crawl_on_dask_outlives_a_worker_and_a_slow_page_and_keeps_the_delay(
     assert read_back(client, bucket, "dask/", tmp_path).keys() == stored(folder).keys()
 
 
+def read_uploads(client, bucket, prefix):
+    """The URLs of all the responses that are in the store."""
+    files = (client.get_object(Bucket=bucket, Key=key)["Body"] for key in objects(client, bucket, prefix, ".warc.gz"))
+    return {record.rec_headers["WARC-Target-URI"] for file in files for record in ArchiveIterator(file)} - {None}
+
+
 def test_a_stop_or_another_workers_fault_loses_no_response(folder, new_site, s3, tmp_path):
     sites = [new_site() for _ in range(16)]
     for site in sites:
@@ -60,12 +67,24 @@ def test_a_stop_or_another_workers_fault_loses_no_response(folder, new_site, s3,
             until(lambda: asked() > 20, 200)
             crawling.send_signal(signal.SIGINT)
             assert crawling.wait(60) == 130
-        before = asked()
+        before, starts = asked(), [len(site.paths) for site in sites]
         assert records("status", folder)[0]["requests"] == before
 
         with worker(env=os.environ | {"AWS_SECRET_ACCESS_KEY": "wrong"}), Client(address) as client:
             client.wait_for_workers(2, 90)
             thresher("crawl", folder, "--max-pages", 32)
-    (status,) = records("status", folder)
-    assert status["failed_rounds"]
-    assert before < status["requests"] < asked()
+    assert records("status", folder)[0]["failed_rounds"]
+    recorded = {
+        url for (url,) in sql(folder, "select url from fetches join urls on id = url_id where file is not null")
+    }
+    later = [{site.origin + path for path in site.paths[start:]} for site, start in zip(sites, starts, strict=True)]
+    # A host has one worker, so it keeps all its responses or, if that worker could not upload, none.
+    assert {urls <= recorded for urls in later if urls} == {True, False}
+    assert all(urls <= recorded or not urls & recorded for urls in later)
+    assert recorded == read_uploads(*s3, "stop/")
+
+    with dask_cluster(cwd=tmp_path) as (address, worker), worker():
+        thresher("rerun", folder, env=os.environ | {"THRESHER_DASK_SCHEDULER": address})
+    assert stored(folder).keys() == {site.origin + path for site in sites for path in site.paths}
+    kept = [site for site, urls in zip(sites, later, strict=True) if urls <= recorded]
+    assert all(len(site.paths) == len(set(site.paths)) for site in kept)

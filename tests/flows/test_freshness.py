@@ -2,13 +2,8 @@ from datetime import UTC, datetime
 
 from storage.folder import remember
 from tests.support.prose import BIRDS, mixed_web, prose
-from tests.support.running import crawl, records, sql, stored
+from tests.support.running import crawl, let_days_pass, records, sql, stored
 from tests.support.web import page, redirect, reply
-
-
-def let_days_pass(folder, days):
-    sql(folder, "update urls set due_at = due_at - :seconds", seconds=days * 86_400)
-    sql(folder, "update pages set changed_at = changed_at - :seconds", seconds=days * 86_400)
 
 
 def feed(blog, posts):

@@ -173,19 +173,6 @@ def test_a_lost_database_stops_the_crawl_and_it_continues_afterwards(folder, sit
         assert len(stored(folder)) == len(site.paths) == 46
 
 
-def test_an_outage_postpones_urls_and_spends_nothing(folder, new_site):
-    site = new_site()
-    seed, _ = mixed_web([site], 8)
-    crawl(folder, seeds=[seed], max_pages=4)
-    site.close()
-    crawl(folder, max_time="2s")
-    assert records("status", folder)[0]["requests"] == 4
-    back = new_site(site.host, port=site.port)
-    back.routes = site.routes
-    crawl(folder)
-    assert len(stored(folder)) == 25
-
-
 def test_a_round_killed_before_it_selected_spends_nothing_of_the_next_run(folder, site):
     crawl(folder, seeds=[mixed_web([site])[0]], max_pages=1)
     sql(

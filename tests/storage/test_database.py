@@ -11,11 +11,11 @@ from models.errors import BusyError, ThresherError
 from models.links.frontier import KnownUrl
 from models.outcomes import Outcome, State
 from models.text.query import parse_query, readings
+from models.web.revisits import Settled
 from storage import facts
 from storage.corpus import search
 from storage.crawl import open_crawl
 from storage.crawling import frontier, hosts
-from storage.crawling.frontier import Settled
 from storage.schema import metadata
 
 many_examples = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)

@@ -50,6 +50,17 @@ def sql(folder, statement, **values):
         return [tuple(row) for row in result] if result.returns_rows else None
 
 
+def let_days_pass(folder, days):
+    sql(folder, "update urls set due_at = due_at - :seconds", seconds=days * 86_400)
+    sql(
+        folder,
+        "update pages set changed_at = changed_at - :seconds, fetched_at = fetched_at - :seconds",
+        seconds=days * 86_400,
+    )
+    sql(folder, "update robots set fetched_at = fetched_at - :seconds", seconds=days * 86_400)
+    sql(folder, "update fetches set fetched_at = fetched_at - :seconds", seconds=days * 86_400)
+
+
 def outcomes(folder):
     return dict(sql(folder, "select url, coalesce(outcome, state) from urls"))
 

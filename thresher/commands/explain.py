@@ -8,6 +8,7 @@ from models.errors import ThresherError
 from models.outcomes import Outcome, State
 from models.ranking.parts import PARTS
 from models.relevance.threshold import RELEVANT
+from models.web.revisits import AT_ONCE
 from models.web.urls import url_id
 from thresher.commands.arguments import Folder, address, reading
 from thresher.terminal import local_time, show
@@ -60,14 +61,17 @@ def _fate(story: "UrlStory") -> list[str]:
             "Pruned: it lies too deep in a tunnel of irrelevant pages. It returns if a better path reaches it."
         ],
         State.SKIPPED: [f"Skipped: {cause}"],
-        State.DONE: [f"Round {story.round}: {cause}"],
+        State.DONE: [f"Round {story.round}: {cause}" if cause else "It has not been requested yet."],
     }[State(story.state)]
     lines += [f"Its host is backed off: {story.host_trouble}."] * bool(
         story.host_trouble and story.state == State.WAITING
     )
     lines += [f"It is a copy of {story.duplicate_of}."] * bool(story.duplicate_of)
     lines += [f"It is kept out of exports: {story.hidden}."] * bool(story.hidden and story.hidden != story.outcome)
-    return [*lines, f"Next visit: {local_time(story.due_at)}."] if story.due_at else lines
+    lines += [f"It has been gone from this URL since {local_time(story.gone_at)}."] if story.gone_at else []
+    if story.due_at is not None:
+        lines.append(f"Next visit: {'first in the next run' if story.due_at == AT_ONCE else local_time(story.due_at)}.")
+    return lines
 
 
 def _verdict(story: "UrlStory") -> list[str]:

@@ -42,7 +42,7 @@ def status(folder: Folder, form: FormatOption = "table") -> None:
         "Requests": f"{now.requests:,} in {counted(now.rounds, 'round')}",
         "Pages": f"{now.pages:,} from {counted(now.sites, 'site')}",
         "Relevant": f"{now.relevant:,}, with a mean relevance of {now.information:.2f}",
-        "Harvest": f"{now.harvest:.0%} of requests gave a relevant page",
+        "Harvest": f"{now.harvest:.0%} of the {counted(now.urls, 'URL')} requested gave a relevant page",
         "Frontier": f"{counted(now.waiting, 'link')} waiting",
         "Last run": last_run,
     }

@@ -1,0 +1,89 @@
+"""One URL that has given text, and whether it belongs to the same page as another."""
+
+from dataclasses import dataclass
+
+from models.outcomes import Outcome
+from models.text.fingerprints import Fingerprint
+from models.web.scope import Scope
+from models.web.urls import is_home_page
+
+# When a site says that two addresses are one page, they need only this share of their three-word runs in common.
+_VOUCHED_SIMILARITY = 0.5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Version:
+    """The newest good text of an address."""
+
+    fingerprint: Fingerprint
+    body_hash: int
+    language: str
+    changed_at: float
+    edits: int = 0  # How many versions came before it.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Address:
+    """A page is one or more of these. Its primary address is exported, and the others are its copies."""
+
+    id: int
+    url: str
+    version: Version
+    seen_at: float  # When it last gave that text.
+    is_seed: bool = False
+    copy_of: int | None = None  # The primary address, unless this is it.
+    hidden: Outcome | None = None  # Why it is not exported.
+    canonical: int | None = None  # Another address that it names as canonical.
+    redirect: int | None = None
+    gone_at: float | None = None  # Since when it has been not found, or has redirected for good.
+    expires_at: float | None = None
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the text is still to be found there, as far as is known."""
+        return self.gone_at is None and self.redirect is None
+
+    @property
+    def moved_to(self) -> int | None:
+        """The target of a permanent redirect."""
+        return None if self.gone_at is None else self.redirect
+
+    def has_text_of(self, other: "Address") -> bool:
+        """Whether the words are the very same."""
+        return self.version.fingerprint.exact == other.version.fingerprint.exact
+
+    def repeats(self, other: "Address") -> bool:
+        """Whether the texts alone make them one page."""
+        return self.version.fingerprint.matches(other.version.fingerprint)
+
+    def defers_to(self, other: "Address") -> bool:
+        """Whether it names the other as its canonical URL or its new home, and their contents bear that out.
+
+        They do not where a template gives every page one canonical link, or a deleted page redirects to the home page.
+        """
+        if other.id not in {self.canonical, self.moved_to}:
+            return False
+        own, theirs = self.version.fingerprint, other.version.fingerprint
+        if own.matches(theirs):
+            return True
+        has_its_title = own.title == theirs.title
+        # A page may be rewritten as it moves, or before its copy is. Its title is then all that is left to compare.
+        was_one_page = other.id in {self.moved_to, self.copy_of} and not is_home_page(other.url)
+        return has_its_title and (was_one_page or own.similarity(theirs) >= _VOUCHED_SIMILARITY)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Admission:
+    """Which addresses may be exported."""
+
+    scope: Scope
+    languages: tuple[str, ...] = ()
+    now: float = 0.0
+
+    def refusal(self, address: Address) -> Outcome | None:
+        """Why an address may not be, or None if it may."""
+        if refusal := self.scope.refusal(address.url, is_seed=address.is_seed):
+            return refusal
+        if self.languages and address.version.language not in self.languages:
+            return Outcome.OTHER_LANGUAGE
+        return Outcome.NOINDEX if address.expires_at is not None and address.expires_at <= self.now else None

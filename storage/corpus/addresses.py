@@ -1,0 +1,104 @@
+"""The addresses of stored pages: read those that a batch bears on, and write what was decided about them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select, union, update
+
+from models.compression import decompress
+from models.outcomes import Outcome, State
+from models.pages.address import Address, Version
+from models.pages.life import StoredPages
+from models.pages.walls import Wording
+from models.text.fingerprints import Fingerprint
+from storage.bulk import among, insert_rows, update_rows
+from storage.conditions import WITH_FEATURES
+from storage.schema import bands, features, pages, shown_again, texts, urls
+
+# A canonical link on more different pages than this comes from their template.
+_MOST_VARIANTS = 20
+_IS_PRIMARY = pages.c.duplicate_of.is_(None)
+_ADDRESSES = select(pages, urls.c.is_seed, *features.c["body_hash", "text_hash", "title_hash", "sketch"]).select_from(
+    WITH_FEATURES.join(urls, urls.c.id == pages.c.url_id)
+)
+
+
+def around(
+    connection: Connection, visited: Collection[int], *, named: Iterable[int] = (), in_bands: Iterable[int] = ()
+) -> StoredPages:
+    """The whole pages of some URLs, of those that they name or that point to them, and of those in some bands."""
+    hits = select(bands.c.band, pages.c.url_id).join(pages, pages.c.number == bands.c.page).where(_IS_PRIMARY)
+    by_band: dict[int, list[int]] = {}
+    for band, url_id in connection.execute(hits.where(among(connection, bands.c.band, in_bands))):
+        by_band.setdefault(band, []).append(url_id)
+    names_one = _points_to(connection, pages.c.canonical, visited) & _IS_PRIMARY
+    is_few = (
+        select(pages.c.canonical).where(names_one).group_by(pages.c.canonical).having(func.count() <= _MOST_VARIANTS)
+    )
+    pointing = union(
+        select(pages.c.url_id).where(pages.c.canonical.in_(is_few.correlate(None)), names_one),
+        select(pages.c.url_id).where(_points_to(connection, pages.c.redirect, visited)),
+    )
+    ids = {*visited, *named, *connection.scalars(pointing), *(url_id for ids in by_band.values() for url_id in ids)}
+    stored = of_pages(connection, ids)
+    worded = select(pages.c.url_id, pages.c.title, texts.c.text).join(texts, texts.c.page == pages.c.number)
+    rows = connection.execute(worded.where(among(connection, pages.c.url_id, stored.keys() & visited)))
+    wordings = {url_id: Wording(title, decompress(text).decode()) for url_id, title, text in rows}
+    return StoredPages(addresses=stored, bands=by_band, wordings=wordings)
+
+
+def of_pages(connection: Connection, url_ids: Iterable[int]) -> dict[int, Address]:
+    """All the addresses of the pages that some URLs belong to."""
+    primary_of = select(func.coalesce(pages.c.duplicate_of, pages.c.url_id))
+    primaries = set(connection.scalars(primary_of.where(among(connection, pages.c.url_id, url_ids))))
+    kinds = among(connection, pages.c.url_id, primaries), _points_to(connection, pages.c.duplicate_of, primaries)
+    return {row.url_id: _address(row) for kind in kinds for row in connection.execute(_ADDRESSES.where(kind))}
+
+
+def save(connection: Connection, changed: Sequence[Address]) -> None:
+    """Store the state of addresses whose versions are stored."""
+    stored = select(pages.c.url_id, pages.c.number, pages.c.hidden)
+    rows = connection.execute(stored.where(among(connection, pages.c.url_id, [one.id for one in changed]))).all()
+    numbers, was_hidden = {row.url_id: row.number for row in rows}, {row.url_id for row in rows if row.hidden}
+    update_rows(connection, pages, number=[numbers[one.id] for one in changed], **columns_of(changed))
+    insert_rows(
+        connection, shown_again, page=[numbers[one.id] for one in changed if one.id in was_hidden and not one.hidden]
+    )
+    for was, now in (Outcome.DUPLICATE, Outcome.PAGE), (Outcome.PAGE, Outcome.DUPLICATE):
+        ids = [one.id for one in changed if (one.hidden or Outcome.PAGE) is now]
+        has_changed = among(connection, urls.c.id, ids), urls.c.state == State.DONE, urls.c.outcome == was
+        connection.execute(update(urls).where(*has_changed).values(outcome=now))
+
+
+def columns_of(addresses: Sequence[Address]) -> dict[str, list[Any]]:
+    """The columns of `pages` that can change without a new version."""
+    own = {name: name for name in ("hidden", "canonical", "redirect", "gone_at", "expires_at")}
+    fields = own | {"duplicate_of": "copy_of", "fetched_at": "seen_at"}
+    return {column: [getattr(address, name) for address in addresses] for column, name in fields.items()}
+
+
+def _points_to(connection: Connection, column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]:
+    return column.is_not(None) & among(connection, column, ids)  # Spelt out for the column's partial index.
+
+
+def _address(row: Row[Any]) -> Address:
+    version = Version(
+        fingerprint=Fingerprint(row.text_hash, row.title_hash, row.sketch),
+        body_hash=row.body_hash,
+        language=row.language,
+        changed_at=row.changed_at,
+        edits=row.edits,
+    )
+    return Address(
+        id=row.url_id,
+        url=row.url,
+        version=version,
+        seen_at=row.fetched_at,
+        is_seed=row.is_seed,
+        copy_of=row.duplicate_of,
+        hidden=Outcome(row.hidden) if row.hidden else None,
+        canonical=row.canonical,
+        redirect=row.redirect,
+        gone_at=row.gone_at,
+        expires_at=row.expires_at,
+    )
