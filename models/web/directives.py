@@ -12,7 +12,7 @@ from models.web.robots import ROBOT_NAME
 
 # A date may hold commas, after its weekday or before its year. Any other name before a colon is a crawler's.
 _PART = re.compile(
-    r"unavailable_after\s*:\s*(?P<date>(?:[a-z]+,)?[^,;]*(?:,\s*\d{4}[^,;]*)?)"
+    r"unavailable_after\s*:\s*(?P<date>(?:[a-z]+,(?=\s*(?:\d|[a-z]+ \d)))?[^,;]*(?:,\s*\d{4}[^,;]*)?)"
     r"|max-[\w-]+\s*:\s*[\w-]*"
     r"|(?P<word>[\w*-]+)(?P<is_name>\s*:)?",
     re.IGNORECASE,

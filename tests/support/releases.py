@@ -18,7 +18,8 @@ def release(version, folder):
     archive = subprocess.run(["git", "archive", RELEASES[version]], cwd=Path(__file__).parents[2], capture_output=True)
     if archive.returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the history lacks release {version}")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
 
     def run(*arguments, ok=True):
         command = [sys.executable, "-P", "-c", "from thresher.main import main; main()", *map(str, arguments)]

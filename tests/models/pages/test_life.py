@@ -1,4 +1,4 @@
-"""The pure rule, over histories far wilder than a site would have. `tests/flows/test_page_life.py` crawls tamer ones."""
+"""The pure rule, over wilder histories than a site would have. `tests/flows/test_page_life.py` crawls tamer ones."""
 
 from functools import cache
 
