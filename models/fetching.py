@@ -72,7 +72,7 @@ class Fetch:
     @property
     def was_requested(self) -> bool:
         """Whether it counts toward the budget."""
-        return self.failure not in {Outcome.ROBOTS_DISALLOWED, Outcome.PRIVATE_ADDRESS}
+        return self.failure not in {Outcome.ROBOTS_DISALLOWED, Outcome.PRIVATE_ADDRESS, Outcome.LOGOUT_LINK}
 
 
 @dataclass(frozen=True, slots=True)

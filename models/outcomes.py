@@ -39,6 +39,7 @@ class Outcome(StrEnum):
     UNREADABLE = "unreadable"
     ROBOTS_DISALLOWED = "robots-disallowed"
     PRIVATE_ADDRESS = "private-address"
+    LOGOUT_LINK = "logout-link"
     OUT_OF_SCOPE = "out-of-scope"
     MARKED_IRRELEVANT = "marked-irrelevant"
     FORGOTTEN = "forgotten"
@@ -98,6 +99,7 @@ _ADVICE = {
     Outcome.UNREADABLE: "The parser failed on it, or took too long.",
     Outcome.ROBOTS_DISALLOWED: "The site's robots.txt forbids it.",
     Outcome.PRIVATE_ADDRESS: "A private address. If it is yours, pass --allow-network with its range.",
+    Outcome.LOGOUT_LINK: "It would end the session of the login in the headers setting, so it was not requested.",
     Outcome.OUT_OF_SCOPE: "Outside --scope or --include, or matched by --skip.",
     Outcome.MARKED_IRRELEVANT: "Marked as irrelevant before it was fetched.",
     Outcome.FORGOTTEN: "Its site was dropped with `thresher forget`.",
