@@ -1,82 +1,89 @@
-"""Connections that go only to vetted addresses, and that a wall-clock deadline can cut."""
+"""Connections that go only to vetted addresses, send a URL as it is, and are subject to a deadline."""
 
 import os
 import socket
 import ssl
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import certifi
+from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
-from urllib3 import HTTPConnectionPool, HTTPResponse, HTTPSConnectionPool
+from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import NewConnectionError
 from urllib3.util import create_urllib3_context
 from urllib3.util.connection import create_connection
 
-_WATCH_SECONDS = 0.1
+from models.web.urls import origin_of
+from tasks.fetching.heads import LenientResponse
+from tasks.fetching.watchdog import Deadline
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True)
 class Exchange:
-    """One request, as its connection and the watchdog see it."""
+    """One try at a request: what its connection must know, and how far it got."""
 
+    url: str
     addresses: Sequence[str]
-    deadline: float
-    sent_on: socket.socket | None = None
-    is_expired: bool = False
+    deadline: Deadline
+    address: str = ""  # The one that was used, unless a proxy chose it.
+    is_reused: bool = True  # The connection was kept from an earlier request.
+    is_sent: bool = False
+    is_answered: bool = False  # At least a byte has come back.
 
 
+# requests and urllib3 pass nothing of a caller's down to the connection.
 _current = threading.local()
 
 
-class Watchdog:
-    """Shuts the socket of any exchange past its deadline. A timeout on each read never stops a trickle."""
-
-    def __init__(self) -> None:
-        self._open: set[Exchange] = set()
-        threading.Thread(target=self._watch, daemon=True).start()
-
-    @contextmanager
-    def exchange(self, addresses: Sequence[str], seconds: float) -> Iterator[Exchange]:
-        """Run this thread's next request against these addresses, within this time."""
-        _current.exchange = exchange = Exchange(addresses, time.monotonic() + seconds)
-        self._open.add(exchange)
-        try:
-            yield exchange
-        finally:
-            self._open.discard(exchange)
-
-    def _watch(self) -> None:
-        while True:
-            time.sleep(_WATCH_SECONDS)
-            for exchange in self._open.copy():
-                if exchange.sent_on and exchange.deadline < time.monotonic():
-                    exchange.is_expired = True
-                    with suppress(OSError):  # The plain socket's method, which leaves TLS state to the reader.
-                        socket.socket.shutdown(exchange.sent_on, socket.SHUT_RDWR)
+class _Response(LenientResponse):
+    def begin(self) -> None:
+        _current.exchange.is_answered = bool(self.fp.peek(1))
+        super().begin()
 
 
 class _Connection(HTTPConnection):
+    response_class = _Response
+    _address = ""
+
     def _new_conn(self) -> socket.socket:
-        if self.proxy:
-            return super()._new_conn()
+        exchange: Exchange = _current.exchange
+        exchange.is_reused = False
+        opened = super()._new_conn() if self.proxy else self._connect_to_any(exchange)
+        exchange.deadline.watch(opened.fileno())
+        return opened
+
+    def _connect_to_any(self, exchange: Exchange) -> socket.socket:
         # No second look-up, whose answer could differ from the one that was vetted.
         failure = None
-        for address in _current.exchange.addresses:
+        for place, address in enumerate(exchange.addresses):
+            # Addresses that never answer must leave time for the others.
+            share = (exchange.deadline.at - time.monotonic()) / (len(exchange.addresses) - place)
+            seconds = max(min(share, self.timeout or share), 0.001)
             try:
-                return create_connection((address, self.port), self.timeout, socket_options=self.socket_options)
+                opened = create_connection((address, self.port), seconds, socket_options=self.socket_options)
             except OSError as error:
-                failure = error
+                failure = failure or error
+            else:
+                opened.settimeout(self.timeout)
+                self._address = address
+                return opened
         raise NewConnectionError(self, str(failure)) from failure
 
-    def getresponse(self) -> HTTPResponse:  # type: ignore[override]
-        _current.exchange.sent_on = self.sock
-        return super().getresponse()
+    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
+        exchange: Exchange = _current.exchange
+        if self.sock is None:
+            self.connect()
+        elif exchange.is_reused:
+            exchange.deadline.watch(self.sock.fileno())
+        exchange.address, exchange.is_sent = self._address, True
+        # urllib3 has escaped `url` again by RFC 3986, which changes what a server reads in `%`, `[` or `|`.
+        target = exchange.url.removeprefix(origin_of(exchange.url)) if url.startswith("/") else exchange.url
+        super().request(method, target, *args, **kwargs)
 
 
 class _SecureConnection(_Connection, HTTPSConnection):
@@ -100,16 +107,27 @@ class GuardedAdapter(HTTPAdapter):
         self._tls.load_verify_locations(os.environ.get("REQUESTS_CA_BUNDLE") or certifi.where())
         super().__init__(pool_connections=2 * hosts, pool_maxsize=1)
 
+    def start(self, exchange: Exchange, request: PreparedRequest, **options: Any) -> Response:
+        """Send a request, and return once the head of its response is read."""
+        _current.exchange = exchange
+        return self.send(request, stream=True, **options)
+
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         """Use the guarded connections."""
         super().init_poolmanager(*args, ssl_context=self._tls, **kwargs)
         self.poolmanager.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
 
     def proxy_manager_for(self, proxy: str, **kwargs: Any) -> Any:
-        """Use them through a proxy too."""
-        manager = super().proxy_manager_for(proxy, ssl_context=self._tls, **kwargs)
+        """Use them through a proxy too, and verify the proxy like any server."""
+        manager = super().proxy_manager_for(proxy, ssl_context=self._tls, proxy_ssl_context=self._tls, **kwargs)
         manager.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
         return manager
 
     def cert_verify(self, *_: Any) -> None:
         """Do nothing: the shared context verifies every connection, and this would load the bundle again."""
+
+    def build_response(self, req: PreparedRequest, resp: Any) -> Response:
+        """Wrap urllib3's response, without the copy of its headers and cookies that nothing here reads."""
+        response = Response()
+        response.raw = resp
+        return response

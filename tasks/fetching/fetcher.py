@@ -7,11 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache
 from pathlib import Path
 
+from models import limits
 from models.errors import PageError
 from models.fetching import Fetch, FetchOrder, FetchReport, Lane, Request, RobotsFile
 from models.outcomes import Outcome
 from models.parsing.content import is_readable
+from models.parsing.document import Kind
 from models.settings import Settings
+from models.web.masking import mask_response, mask_text
 from models.web.robots import ROBOTS_LIFETIME, Robots
 from models.web.urls import origin_of
 from storage.archive.warc import WarcWriter, response_record
@@ -33,7 +36,9 @@ class Fetcher:
 
     def __init__(self, settings: Settings, warc_folder: Path) -> None:
         self.settings = settings
-        self._turns = Turns(Client(settings), settings.delay)
+        client = Client(settings)
+        self._credentials = client.credentials
+        self._turns = Turns(client, delay=settings.delay, timeout=settings.timeout)
         self._threads = ThreadPoolExecutor(2 * settings.concurrency)
         self._warc = WarcWriter(warc_folder)
         self._lanes: dict[str, Future[None]] = {}
@@ -120,6 +125,8 @@ class Fetcher:
 
     def _learn_rules(self, origin: str, box: Box) -> Robots:
         robots = fetch_robots(origin, self._turns, box)
+        if (text := mask_text(robots.text, self._credentials.secrets(f"{origin}/"))) != robots.text:
+            robots = Robots(text)
         with self._lock:
             self._report.robots.append(RobotsFile(origin, robots.text, time.time()))
             self._report.sitemaps += robots.sitemaps(origin)[:_SITEMAPS_PER_ORIGIN]
@@ -136,7 +143,8 @@ class Fetcher:
             is_retry=request.attempts > 0,
         )
         now = time.time()
-        record = response_record(response, now)
+        inflated = max(self.settings.most_bytes, limits.SITEMAP_BYTES if request.kind is Kind.SITEMAP else 0)
+        record = response_record(mask_response(response, self._credentials.secrets(request.url), inflated), now)
         with self._lock:
             self._report.fetches.append(Fetch(request.url_id, request.url, now, self._warc.append(record)))
 

@@ -29,6 +29,8 @@ def fetch_robots(origin: str, turns: Turns, box: Box) -> Robots:
         except PageError as error:
             if error.outcome is Outcome.PRIVATE_ADDRESS and not hop:
                 raise
+            if error.outcome is Outcome.LOGOUT_LINK:  # There are no rules at the end of that redirect.
+                break
             raise UnreachableError(f"robots.txt could not be read ({error.outcome}: {error.detail})") from error
         except OutOfTimeError:
             if hop:

@@ -3,7 +3,8 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from models.errors import PageError
@@ -11,7 +12,11 @@ from models.fetching import Response
 from models.outcomes import Outcome, outcome_of_status
 from models.web.politeness import HOSTS_PER_ADDRESS, Host, retry_after
 from models.web.urls import host_of
-from tasks.fetching.client import Client
+from tasks.fetching.client import Client, UnreachableError
+from tasks.fetching.shared_turns import CLAIM_SECONDS, SharedTurns
+
+# How often a crawl asks for a turn that another has: well within the time that its claim lasts.
+_POLL_SECONDS = CLAIM_SECONDS / 10
 
 
 class OutOfTimeError(Exception):
@@ -30,8 +35,9 @@ class Box:
 class Turns:
     """Every request of a fetcher passes through `get`, which is what makes it polite."""
 
-    def __init__(self, client: Client, delay: float) -> None:
-        self._client, self.delay = client, delay
+    def __init__(self, client: Client, *, delay: float, timeout: float) -> None:
+        self._client, self.delay, self._timeout = client, delay, timeout
+        self._shared = SharedTurns(delay) if delay else None
         self._lock = threading.Lock()
         self._host_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._address_free_at: dict[str, float] = {}
@@ -77,26 +83,49 @@ class Turns:
         is_retry: bool = False,
     ) -> Response:
         """Wait for the host's turn, make the request, and set the time of its next turn."""
-        name, address = host_of(url), self._client.addresses(url)[0]
+        name, address = host_of(url), self._client.vet(url)[0]
         with self._lock:
             turn = self._host_locks[name]
         with turn:
             host = replace(self.hosts.setdefault(name, Host(name=name)), address=address)
             self._wait_until(host.next_at, box)
             self._wait_until(self._reserve(address, box), box)
-            self.in_flight_since[name] = started = time.time()
-            try:
-                response = self._client.get(url, headers, most_bytes=most_bytes, is_wanted=is_wanted)
-            except PageError as error:
-                self.hosts[name] = self._after(host, error.outcome, started, is_retry=is_retry)
-                raise
-            finally:
-                del self.in_flight_since[name]
+            with self._among_crawls(self._shared, host, box) if self._shared else nullcontext():
+                self.in_flight_since[name] = started = time.time()
+                try:
+                    response = self._client.get(url, headers, most_bytes=most_bytes, is_wanted=is_wanted)
+                except PageError as error:
+                    self.hosts[name] = self._after(host, error.outcome, started, is_retry=is_retry)
+                    raise
+                except UnreachableError:  # A 407 may have come from the host itself.
+                    self.hosts[name] = replace(host, next_at=time.time() + host.interval(self.delay))
+                    raise
+                finally:
+                    del self.in_flight_since[name]
             asked = retry_after(response.header("retry-after")) if response.status >= 400 else 0.0
             self.hosts[name] = self._after(
                 host, outcome_of_status(response.status), started, is_retry=is_retry, asked=asked
             )
             return response
+
+    @contextmanager
+    def _among_crawls(self, shared: SharedTurns, host: Host, box: Box) -> Iterator[None]:
+        """Hold the host's turn against the user's other crawls."""
+        until = box.ends_at + self._timeout + 1
+        while (free_at := shared.take(host.name, crawl_delay=host.crawl_delay, until=until)) is not None:
+            if free_at > box.ends_at:
+                # Come back in a later batch, early enough to claim that turn before the other crawl takes it too.
+                self.hosts[host.name] = replace(host, next_at=max(host.next_at, free_at - CLAIM_SECONDS))
+                raise OutOfTimeError
+            now = time.time()
+            self._wait_until(free_at if now < free_at < now + _POLL_SECONDS else now + _POLL_SECONDS, box)
+        was_used = False
+        try:
+            self._wait_until(shared.reserve(host.address, share=1 / HOSTS_PER_ADDRESS, by=box.ends_at), box)
+            was_used = True
+            yield
+        finally:
+            shared.release(host.name, was_used=was_used)
 
     def _after(self, host: Host, outcome: Outcome, started: float, *, is_retry: bool, asked: float = 0.0) -> Host:
         is_throttled = outcome is Outcome.THROTTLED

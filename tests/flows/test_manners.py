@@ -1,13 +1,12 @@
 import base64
 import json
-import ssl
 import time
 
 import trustme
 
 from tests.support.prose import BIRDS, prose
 from tests.support.running import configure, crawl, outcomes, sql, stored, thresher
-from tests.support.web import page, redirect, reply
+from tests.support.web import page, redirect, reply, tls_for, trickle
 
 
 def fan(site, count):
@@ -129,20 +128,9 @@ def test_a_proxy_carries_requests_but_the_target_is_checked_first(folder, new_si
 
 def test_certificates_are_verified_and_the_deadline_holds_over_tls(folder, new_site, monkeypatch, tmp_path):
     authority = trustme.CA()
-
-    def secure(host, name):
-        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        authority.issue_cert(name).configure_cert(context)
-        return new_site(host, tls=context)
-
-    def trickle(_):
-        yield b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
-        for _ in range(100):
-            time.sleep(0.1)
-            yield b"x"
-
-    good, wrong = secure("127.0.77.50", "127.0.77.50"), secure("127.0.77.51", "127.0.77.99")
-    good.routes = {"/": page("Secure", "", ["/slow"]), "/slow": trickle}
+    good = new_site("127.0.77.50", tls=tls_for(authority, "127.0.77.50"))
+    wrong = new_site("127.0.77.51", tls=tls_for(authority, "127.0.77.99"))
+    good.routes = {"/": page("Secure", "", ["/slow"]), "/slow": trickle(reply(Content_Length=None))}
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
     configure(folder, timeout=0.6)

@@ -15,20 +15,10 @@ from warcio.archiveiterator import ArchiveIterator
 from tests.support.pdf import pdf_with
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import QUICKLY, THRESHER, background, configure, crawl, outcomes, stored
-from tests.support.web import Site, page, redirect, reply
+from tests.support.web import Site, page, redirect, reply, trickle
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 ARABIC = "مرحبا بالعالم"
-
-
-def trickle(start):
-    def route(_):
-        yield start
-        for _ in range(150):
-            time.sleep(0.2)
-            yield b"x"
-
-    return route
 
 
 def endless(kind):
@@ -52,6 +42,13 @@ def sitemap(*urls, root="urlset", item="url"):
     )
 
 
+def with_fields(fields, text):
+    """A page that cannot be read without the headers that follow these."""
+    answer = reply(gzip.compress(page(text, text).encode()), Content_Encoding="gzip")
+    return answer.replace(b"\r\n", b"\r\n" + fields, 1)
+
+
+HINTS = b"HTTP/1.1 103 Early Hints\r\nLink: </style.css>; rel=preload\r\n\r\n"
 ZIPPED = gzip.compress(page("Chunked", "zipped and chunked").encode(), mtime=0)
 BOMB = zlib.compress(bytes(100 * 2**20), 9, 31)
 # Each good page, with text that must come through.
@@ -76,10 +73,20 @@ GOOD = {
     "/nul": (reply(page("a\0b &#0; &#xD800;", "with nul"), ETag="a\x7fb"), "with nul"),
     "/chunked": (chunked(ZIPPED, 7), "zipped and chunked"),
     "/chunked-too": (chunked(ZIPPED, 50), "zipped and chunked"),
-    "/cookie": (reply(page("Cookie", "odd header"), "200 Não", Set_Cookie="é=\xff"), "odd header"),
+    "/cookie": (reply(page("Cookie", "odd header"), "200 Não", Set_Cookie="é=\xff", X_Odd="é=\xff"), "odd header"),
     "/paper.pdf": (reply(pdf_with("Herons of the marsh"), kind="application/octet-stream"), "Herons of the marsh"),
     "/notes.txt": (reply("Plain <notes>\nabout wrens", kind="text/plain"), "Plain <notes>"),
     "/refresh": ('<meta http-equiv="refresh" content="0; URL=\'/after-refresh\'"><p>moved on', "moved on"),
+    "/hints": (HINTS + b"HTTP/1.1 102 Processing\r\n\r\n" + HINTS + reply(page("Hints", "after hints")), "after hints"),
+    "/spaced-header": (with_fields(b"P3P : x\r\n", "spaced name"), "spaced name"),
+    "/junk-headers": (
+        with_fields(b" lead\r\nno colon\r\n: x\r\n\xe9: x\nA: b\r\n\tc\rd\r\n", "junk lines"),
+        "junk lines",
+    ),
+    "/many-headers": (with_fields(b"Link: </a>\r\n" * 5_000, "many fields"), "many fields"),
+    "/long-header": (with_fields(b"Link: " + b"a" * 100_000 + b"\r\n", "long field"), "long field"),
+    "/50%-off/caf%C3%A9": (page("Sale", "stray percent"), "stray percent"),
+    "/a[1]|b/%c3%a9?x[]={y}|%&z=%2f": (page("Brackets", "raw brackets"), "raw brackets"),
     "/4711": (page("One", prose("birds", "copied")), prose("birds", "copied")),
 }
 BAD = {
@@ -96,6 +103,8 @@ BAD = {
     "/bad-gzip": (reply("not gzip", Content_Encoding="gzip"), "bad-response"),
     "/short": (lambda _: iter([reply("abc", Content_Length=100)]), "network-error"),
     "/not-http": (lambda _: iter([b"hello there\r\n\r\n"]), "bad-response"),
+    "/endless-hints": (lambda _: itertools.repeat(HINTS, 1_000), "bad-response"),
+    "/huge-head": (with_fields(b"Link: </a>\r\n" * 30_000, "never read"), "bad-response"),
     "/missing": (reply("", "404 Não achado"), "not-found"),
     "/error": (reply("", "500 Oops", Retry_After="soon"), "server-error"),
     "/soft": (page("Page not found", "Sorry.", ["/never"]), "soft-404"),
@@ -138,9 +147,9 @@ def crawled(tmp_path_factory, prefect):
     }
     repeats = ["/ab?utm_source=x", "/ab#part", "/same?x=1", "/same?x=1&x=1"]
     site.routes |= extra | {
-        "/": page("Faults", "", [*GOOD, *BAD, *extra, *repeats]),
+        "/": page("Faults", "", [*GOOD, *BAD, *extra, *repeats, "/closed"]),
         "/pong": redirect("/ping"),
-        "/robots.txt": "User-agent: *\nSitemap: /map.xml\nSitemap: /robots.txt",
+        "/robots.txt": HINTS + reply("User-agent: *\nDisallow: /closed\nSitemap: /map.xml\nSitemap: /robots.txt"),
         "/map.xml": sitemap("/plain.xml.gz", "/real.xml.gz", "/back.xml", root="sitemapindex", item="sitemap"),
         "/plain.xml.gz": reply(sitemap("/mapped", f"{elsewhere.origin}/out"), kind="application/gzip"),
         "/real.xml.gz": reply(gzip.compress(sitemap("/zipped").encode()), kind="application/x-gzip"),
@@ -186,7 +195,7 @@ def test_nothing_is_fetched_twice_needlessly_or_out_of_scope(crawled):
         "/short",
         "/error",
     }
-    assert not {"/picture.png", "/never", "/ab?utm_source=x", "/same?x=1&x=1"} & set(site.paths)
+    assert not {"/picture.png", "/never", "/closed", "/ab?utm_source=x", "/same?x=1&x=1"} & set(site.paths)
     assert all(seen.cut_off for seen in site.log if seen.path in {"/disk-image", "/endless"})
     assert elsewhere.log == []
 
@@ -206,7 +215,9 @@ def test_the_warc_file_is_valid_and_holds_what_was_sent(crawled):
     assert len({found[path][0].rec_headers["WARC-Payload-Digest"] for path in ("/chunked", "/chunked-too")}) == 1
     assert found["/endless"][0].rec_headers["WARC-Truncated"] == "length"
     assert b"200 N\xe3o\r\n" in (raw := gzip.decompress(path.read_bytes()))
-    assert b"Set-Cookie: \xe9=\xff\r\n" in raw
+    assert b"X-Odd: \xe9=\xff\r\n" in raw
+    assert b"Set-Cookie: masked\r\n" in raw
+    assert found["/spaced-header"][0].http_headers["P3P"] == "x"
 
 
 def _calendar(seen):
