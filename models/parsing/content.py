@@ -15,6 +15,7 @@ from models.fetching import Response
 from models.outcomes import Outcome
 from models.parsing.document import Document, Kind
 from models.parsing.html import parse_html
+from models.parsing.sitemaps import SITEMAP_BYTES, download_limit, parse_sitemap, parse_url_list
 from models.web.robots import page_directives
 from models.web.urls import path_of
 
@@ -31,8 +32,6 @@ _NOT_FOUND = re.compile(
     r"(?:\W*404)?\W*|(?:error\W*)?404(?: error)?|页面不存在",
     re.IGNORECASE,
 )
-# The sitemap protocol's own limit.
-_SITEMAP_BYTES = 50 * 1024 * 1024
 
 
 def is_readable(content_type: str, url: str, expected: Kind) -> bool:
@@ -60,14 +59,12 @@ def parse_response(response: Response, expected: Kind, most_bytes: int) -> Docum
     if not is_readable(content_type, response.url, expected):
         raise PageError(Outcome.UNSUPPORTED_TYPE, content_type[:100])
     if response.truncated:
-        raise PageError(Outcome.TOO_LARGE, f"more than {most_bytes:,} bytes")
-    most_bytes = max(most_bytes, _SITEMAP_BYTES) if expected is Kind.SITEMAP else most_bytes
-    body = decoded_body(response, most_bytes)
-    if body.startswith(b"\x1f\x8b"):
-        try:
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(most_bytes + 1)
-        except (OSError, EOFError, zlib.error):
-            raise PageError(Outcome.BAD_RESPONSE, "the file is not valid gzip") from None
+        raise PageError(Outcome.TOO_LARGE, f"more than {download_limit(response.url, expected, most_bytes):,} bytes")
+    most_bytes = max(most_bytes, SITEMAP_BYTES) if expected is Kind.SITEMAP else most_bytes
+    body = _inflated(response, most_bytes)
+    if most_bytes < min(len(body), SITEMAP_BYTES) and _is_sitemap(body, response.url):
+        most_bytes = SITEMAP_BYTES
+        body = _inflated(response, most_bytes)
     if len(body) > most_bytes:
         raise PageError(Outcome.TOO_LARGE, f"more than {most_bytes:,} bytes once inflated")
     document = parse_body(body, response.url, content_type, expected)
@@ -84,6 +81,22 @@ def parse_response(response: Response, expected: Kind, most_bytes: int) -> Docum
     )
 
 
+def _inflated(response: Response, most_bytes: int) -> bytes:
+    body = decoded_body(response, most_bytes)
+    if not body.startswith(b"\x1f\x8b"):
+        return body
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(body)).read(most_bytes + 1)
+    except (OSError, EOFError, zlib.error):
+        raise PageError(Outcome.BAD_RESPONSE, "the file is not valid gzip") from None
+
+
+def _is_sitemap(body: bytes, url: str) -> bool:
+    if match := _ROOT_ELEMENT.match(body[:4_096]):
+        return match[1].lower() in {b"urlset", b"sitemapindex"}
+    return "sitemap" in path_of(url)
+
+
 def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = Kind.PAGE) -> Document:
     """Parse bytes of any supported kind. The rarer parsers are imported when they are first needed."""
     root = match[1].lower() if (match := _ROOT_ELEMENT.match(body[:4_096])) else b""
@@ -96,8 +109,6 @@ def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = K
 
         return parse_feed(body, url, content_type)
     if root in {b"urlset", b"sitemapindex"}:
-        from models.parsing.sitemaps import parse_sitemap
-
         return parse_sitemap(body, url, is_index=root == b"sitemapindex")
     if b"\0\0\0" in body[:1_024] and not root:
         raise PageError(Outcome.UNSUPPORTED_TYPE, "binary data")
@@ -105,8 +116,6 @@ def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = K
         return parse_html(body, url, content_type)
     encoding, text = html_to_unicode(content_type, body, url=url)
     if expected is Kind.SITEMAP or "sitemap" in path_of(url):
-        from models.parsing.sitemaps import parse_url_list
-
         return parse_url_list(text, url)
     title = text.strip().partition("\n")[0].strip()[:200]
     return Document(title=title, subject=title, text=text.strip(), encoding=encoding)

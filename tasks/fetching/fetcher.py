@@ -11,6 +11,7 @@ from models.errors import PageError
 from models.fetching import Fetch, FetchOrder, FetchReport, Lane, Request, RobotsFile
 from models.outcomes import Outcome
 from models.parsing.content import is_readable
+from models.parsing.sitemaps import download_limit
 from models.settings import Settings
 from models.web.robots import ROBOTS_LIFETIME, Robots
 from models.web.urls import origin_of
@@ -131,7 +132,7 @@ class Fetcher:
             request.url,
             {name: value for name, value in conditions.items() if value},
             box,
-            most_bytes=self.settings.most_bytes,
+            most_bytes=download_limit(request.url, request.kind, self.settings.most_bytes),
             is_wanted=lambda content_type: is_readable(content_type, request.url, request.kind),
             is_retry=request.attempts > 0,
         )

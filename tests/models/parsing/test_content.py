@@ -1,9 +1,12 @@
+import gzip
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from models import limits
+from models.errors import PageError
 from models.fetching import Response
 from models.outcomes import Outcome
 from models.parsing.content import parse_response
@@ -57,7 +60,41 @@ def test_any_markup_is_read(fragments):
 
 def test_a_sitemap_is_read_up_to_its_limit():
     entries = "".join(f"<url><loc>http://a.test/{n}</loc></url>" for n in range(limits.SITEMAP_ENTRIES + 9))
-    assert len(parse(f"<urlset>{entries}</urlset>".encode(), Kind.SITEMAP).links) == limits.SITEMAP_ENTRIES
+    document = parse(f"<urlset>{entries}</urlset>".encode(), Kind.SITEMAP)
+    assert (len(document.links), document.dropped_links) == (limits.SITEMAP_ENTRIES, 9)
+
+
+def test_a_sitemaps_images_use_up_none_of_its_limit():
+    images = "<img:image><img:loc>http://a.test/picture</img:loc></img:image>" * 9
+    entries = "".join(f"<url>{images}<loc>http://a.test/{n}</loc></url>" for n in range(12_000))
+    document = parse(f"<urlset>{entries}</urlset>".encode(), Kind.SITEMAP)
+    assert [link.url for link in document.links] == [f"http://a.test/{n}" for n in range(12_000)]
+
+
+@pytest.mark.parametrize(
+    ("entry", "queries"),
+    [
+        (b"<url><loc>http://a.test/?a=1&b=2&copy=3</loc></url>", ["a=1&b=2&copy=3"]),
+        (b"<url><loc>\n<![CDATA[http://a.test/?a&amp;b]]> </loc></url>", ["a&amp;b"]),
+        (b"<url><loc>http://a.test/?a&#38;b&#x26;c&amp;amp;</loc></url>", ["a&b&c&amp;"]),
+        (b"<s:url><s:loc id='1'>http://a.test/?a</s:loc></s:url>", ["a"]),
+        (b"<url><loc>http://a.test/?a</loc><title>1 < 2 <br> &nbsp; \x01 \xff</title></url>", ["a"]),
+        (b"<!-- <url><loc>http://a.test/?a</loc></url> -->", []),
+        (b"<url><caption><![CDATA[<loc>http://a.test/?a</loc>]]></caption><loc/></url>", []),
+    ],
+)
+def test_a_fault_in_a_sitemap_corrupts_no_url(entry, queries):
+    document = parse(b"<urlset>" + entry + b"<url><loc>http://a.test/?y&amp;z</loc></url></urlset>")
+    assert [link.url for link in document.links] == [f"http://a.test/?{query}" for query in [*queries, "y&z"]]
+
+
+def test_only_a_sitemap_inflates_past_the_limit_on_a_body():
+    padding = b" " * 10**7
+    assert parse(gzip.compress(b"<urlset>" + padding + b"<url><loc>http://a.test/</loc></url></urlset>")).links
+    for body in b"<html>" + padding, b"<urlset>" + padding * 6:
+        with pytest.raises(PageError) as refusal:
+            parse(gzip.compress(body, compresslevel=1))
+        assert refusal.value.outcome is Outcome.TOO_LARGE
 
 
 @needs_shared
