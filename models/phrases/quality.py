@@ -9,10 +9,13 @@ from models.arrays import Floats, Integers, count_distinct, floats
 from models.phrases.filler import is_filler
 from models.phrases.matching import word_code
 from models.phrases.mentions import Mentions
+from models.phrases.names import Capitals
 from models.phrases.spread import Spread
 from models.phrases.usage import Usage
 from models.phrases.word_counts import WordCounts
 
+# Raised with any change to the scores, so that stored ones are renewed.
+SCORE_VERSION = 2
 # A phrase gives way to a longer one that has this share of its pages.
 _WHOLE_SHARE = 0.6
 # An ordinary date reaches the bar for promotion now and then, but never this many times over.
@@ -46,7 +49,9 @@ def count_phrases(ids: Integers, mentions: Mentions) -> PhraseCounts:
     )
 
 
-def phrase_scores(counts: PhraseCounts, texts: Sequence[str], word_counts: WordCounts, spread: Spread) -> Floats:
+def phrase_scores(
+    counts: PhraseCounts, capitals: Integers, texts: Sequence[str], word_counts: WordCounts, spread: Spread
+) -> Floats:
     """A score for each phrase; zero keeps it off the lists.
 
     score    = sqrt(cohesion x sources) x exp(how far its uses are those of a name or a noun)
@@ -61,8 +66,8 @@ def phrase_scores(counts: PhraseCounts, texts: Sequence[str], word_counts: WordC
     usage = leaning / (pages + 1)
     scores: Floats = np.sqrt(cohesion * sources) * np.exp(usage)
     is_vague = [
-        is_filler(parts, may_be_holiday=count >= _HOLIDAY * spread.needed)
-        for parts, count in zip(words, sources, strict=True)
+        is_filler(parts, Capitals(*written), may_be_holiday=count >= _HOLIDAY * spread.needed)
+        for parts, written, count in zip(words, capitals.tolist(), sources, strict=True)
     ]
     return floats(scores * (sources >= spread.needed) * ~np.array(is_vague))
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from models.arrays import Integers, count_distinct, sum_by
+from models.arrays import Integers, count_distinct
 from models.phrases.filler import is_filler
 from models.phrases.mentions import Mentions
-from models.phrases.usage import Usage
+from models.phrases.names import Capitals, count_capitals, is_numbered_name
 
 WEEK = 7 * 86_400
 # The present week, and the past that it is compared with.
@@ -20,6 +20,8 @@ FEWEST_PAST_WEEKS = 2
 _UNSEEN = 0.35
 # A rise by chance alone seldom scores this much.
 _LEAST_SCORE = 2.0
+# Stories are about names, so a score is scaled by this plus the share of pages that write the phrase as one.
+_PLAIN_WEIGHT = 0.4
 _SHARED_PAGES = 0.2
 # Phrases for each story that is wanted: a story has many variants, and some phrases are filler.
 _LOOKED_AT = 25
@@ -67,18 +69,23 @@ def find_trends(
     used, active = np.array([week.sources_using(size) for week in weeks]), np.array([week.active for week in weeks])
     count = np.minimum(used[0], count_distinct(now.phrases, now.contexts, size))
     expected = active[0] * used[1:].sum(axis=0) / active[1:].sum() + _UNSEEN
-    names = sum_by(now.phrases, now.usage & Usage.NAME != 0, size) / np.maximum(np.bincount(now.phrases, None, size), 1)
-    # The log-likelihood ratio of a Poisson count. Stories are about names, so those count for more.
-    scores = (count * np.log(np.maximum(count, 1) / expected) - count + expected) * (0.4 + names)
-    risen = np.flatnonzero((count >= FEWEST_SOURCES) & (count > 1.5 * expected) & (scores >= _LEAST_SCORE))
-    risen = risen[np.argsort(-scores[risen], kind="stable")[: _LOOKED_AT * most]]
+    capitals = count_capitals(np.arange(size), now)
+    names = capitals[:, 1] / np.maximum(capitals[:, 0], 1)
+    surprise = count * np.log(np.maximum(count, 1) / expected) - count + expected  # A Poisson log-likelihood ratio.
+    could_score = surprise * (_PLAIN_WEIGHT + 1) >= _LEAST_SCORE
+    risen = np.flatnonzero((count >= FEWEST_SOURCES) & (count > 1.5 * expected) & could_score)
+    risen = risen[np.argsort(-(surprise * (_PLAIN_WEIGHT + names))[risen], kind="stable")[: _LOOKED_AT * most]]
     now, trends = now.where(np.isin(now.phrases, risen)), []
     for phrase, (spelling, words) in look_up(risen.tolist()).items():
-        if not is_filler(words.split(), may_be_holiday=count[phrase] >= 5 * FEWEST_SOURCES):
+        score = float(surprise[phrase] * (_PLAIN_WEIGHT + (1 if is_numbered_name(spelling) else names[phrase])))
+        may_be_holiday = count[phrase] >= 5 * FEWEST_SOURCES
+        if score >= _LEAST_SCORE and not is_filler(
+            words.split(), Capitals(*capitals[phrase]), may_be_holiday=may_be_holiday
+        ):
             posts = now.owners[now.phrases == phrase]
             sources, pages = set(weeks[0].sources[posts].tolist()), {weeks[0].numbers[post] for post in posts}
             weekly = (used[:, phrase] / np.maximum(active, 1))[::-1].tolist()
-            trends.append(Trend(spelling, words.split(), float(scores[phrase]), sources, pages, weekly))
+            trends.append(Trend(spelling, words.split(), score, sources, pages, weekly))
     return _group(sorted(trends, key=lambda trend: (-trend.score, trend.phrase)), most)
 
 

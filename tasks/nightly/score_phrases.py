@@ -4,7 +4,8 @@ import numpy as np
 
 from models.arrays import Integers
 from models.phrases.mentions import Mentions
-from models.phrases.quality import PhraseCounts, count_phrases, fragments, phrase_scores
+from models.phrases.names import Capitals, count_capitals
+from models.phrases.quality import SCORE_VERSION, PhraseCounts, count_phrases, fragments, phrase_scores
 from models.phrases.word_counts import WordCounts
 from storage import Connection, facts
 from storage.corpus import mentions, phrases, trends
@@ -24,15 +25,17 @@ def rescore_phrases(crawl: Crawl) -> None:
     """Count the phrases over the shown pages, score those whose counts have moved, and find the trends."""
     with crawl.database.reading() as connection:
         spread, words = phrases.spread(connection), WordCounts.unpack(facts.read_bytes(connection, Fact.WORD_COUNTS))
-        pages, *bar = facts.read(connection, Fact.SCORED_AT, [0])
+        pages, *last_rules = facts.read(connection, Fact.SCORED_AT, [0])
         before = phrases.counts(connection)
-        now = _count(connection, before.id)
-    renews_all = words.last_page > _GROWTH_TO_RESCORE * pages or bar != [spread.counts_pages, spread.needed]
+        now, capitals = _count(connection, before.id)
+    rules = [spread.counts_pages, spread.needed, SCORE_VERSION]
+    renews_all = words.last_page > _GROWTH_TO_RESCORE * pages or last_rules != rules
     moved = np.flatnonzero(renews_all | (np.array(now) != np.array(before)).any(axis=0))
     for start in range(0, len(moved), _BATCH):
-        batch = PhraseCounts(*(column[moved[start : start + _BATCH]] for column in now))
+        chosen = moved[start : start + _BATCH]
+        batch = PhraseCounts(*(column[chosen] for column in now))
         with crawl.database.writing() as connection:
-            scores = phrase_scores(batch, phrases.words_of(connection, batch.id), words, spread)
+            scores = phrase_scores(batch, capitals[chosen], phrases.words_of(connection, batch.id), words, spread)
             phrases.set_scores(connection, batch, scores.tolist())
     with crawl.database.reading() as connection:
         rows, latest = phrases.page_counts(connection), trends.trends_up_to(connection, TRENDS_KEPT)
@@ -41,16 +44,20 @@ def rescore_phrases(crawl: Crawl) -> None:
         phrases.set_fragments(connection, {one: not was for one, text, _, was in rows if was != (text in found)})
         trends.save_latest(connection, latest)
         if renews_all:
-            facts.write(connection, Fact.SCORED_AT, [words.last_page, spread.counts_pages, spread.needed])
+            facts.write(connection, Fact.SCORED_AT, [words.last_page, *rules])
 
 
 score_promoted = step("score phrases")(rescore_phrases)
 
 
-def _count(connection: Connection, ids: Integers) -> PhraseCounts:
+def _count(connection: Connection, ids: Integers) -> tuple[PhraseCounts, Integers]:
     passes = -(-mentions.count(connection) // _PAGES_PER_PASS)
     totals = np.zeros((len(PhraseCounts._fields) - 1, len(ids)), np.int64)
+    capitals = np.zeros((len(ids), len(Capitals._fields)), np.int64)
     for part in range(passes):
-        batches = [batch.where(batch.phrases % passes == part) for batch in mentions.of_shown_pages(connection)]
-        totals += count_phrases(ids, Mentions.join(batches))[1:]
-    return PhraseCounts(ids, *totals)
+        found = Mentions.join(
+            [batch.where(batch.phrases % passes == part) for batch in mentions.of_shown_pages(connection)]
+        )
+        totals += count_phrases(ids, found)[1:]
+        capitals += count_capitals(ids, found)
+    return PhraseCounts(ids, *totals), capitals

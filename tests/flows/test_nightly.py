@@ -107,6 +107,25 @@ def test_trends_use_only_what_was_published_by_then(folder, new_site, database):
     assert trend["sites"] == 7
 
 
+def test_names_are_told_from_filler_by_how_pages_write_them(folder, new_site):
+    names = ["Alexander the Great", "Good Friday", "Duran Duran", "Apollo 13"]
+    filler = ["pretty great", "good Monday", "blah blah", "Saturday and Sunday", "June 5", "Friday night"]
+    blogs, start = [new_site() for _ in range(4)], date(2024, 1, 1)
+    for blog, words in zip(blogs, np.split(np.array(WORDS), 4), strict=True):
+        # Nothing else in this post is a candidate, so that the filler is promoted too.
+        sentences = [f"{word} and {phrase} was" for word, phrase in zip(words, names + filler, strict=False)]
+        head = f'<meta property="article:published_time" content="{start + timedelta(weeks=3)}">'
+        blog.routes["/3"] = page("News", ". ".join([*sentences, f"Last Tuesday was {words[-1]}"]), head=head)
+        for week in range(3):
+            post(blog, week, day=start + timedelta(weeks=week))
+    crawl(folder, seeds=[blog.origin for blog in blogs])
+    phrases_flow(str(folder))
+    assert {*filler, "Last Tuesday"} < {phrase for (phrase,) in sql(folder, "select phrase from phrases")}
+    assert set(listed(folder)) == set(names)
+    scores = {trend["phrase"]: trend["score"] for trend in records("phrases", folder, "--trending")}
+    assert scores == dict.fromkeys(names, scores["Good Friday"])
+
+
 def test_retraining_swaps_in_a_checked_model_that_knows_the_phrases(folder, site):
     seed, urls = mixed_web([site], 45, words=600)
     crawl(folder, topic=BIRDS, seeds=[seed], max_pages=12)
