@@ -8,15 +8,15 @@ from models.text.search_terms import search_terms
 from models.text.tokens import spaced_out, split_words, stemmer
 
 _PART = re.compile(r'["“”„]([^"“”„]+)["“”]|([^\s"“”„]+)')
-_MOST_WORDS = 64
+MOST_WORDS = 64
 _BEFORE, _AFTER = 60, 140
 
 
 def parse_query(text: str) -> list[str]:
     """The runs of words that a page must all have. Quotes make a run; nothing else has any meaning."""
     runs = [quoted or bare for quoted, bare in _PART.findall(text.encode("utf-8", "replace").decode())]
-    if sum(len(_words(run)) for run in runs) > _MOST_WORDS:
-        raise ThresherError(f"The query has more than {_MOST_WORDS} words.")
+    if sum(len(_words(run)) for run in runs) > MOST_WORDS:
+        raise ThresherError(f"The query has more than {MOST_WORDS} words.")
     return [run for run in runs if _words(run)]
 
 

@@ -76,6 +76,9 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
 
 def remove(connection: Connection, url_ids: Collection[int]) -> int:
     """Delete pages, and return how many there were. The oldest copy of each takes its place."""
+    search.unindex(
+        connection, connection.scalars(select(pages.c.number).where(among(connection, pages.c.url_id, url_ids))).all()
+    )
     gone = connection.execute(
         delete(pages).where(among(connection, pages.c.url_id, url_ids)).returning(pages.c.number, pages.c.url_id)
     ).all()
@@ -84,7 +87,6 @@ def remove(connection: Connection, url_ids: Collection[int]) -> int:
     numbers = [number for number, _ in gone]
     for table in features, texts, words, candidates, mentions:
         connection.execute(delete(table).where(among(connection, table.c.page, numbers)))
-    search.unindex(connection, numbers)
     heirs: dict[int, int] = {}
     copies = select(pages.c.number, pages.c.url_id, pages.c.duplicate_of).where(
         among(connection, pages.c.duplicate_of, [url_id for _, url_id in gone])

@@ -1,83 +1,151 @@
-"""The full-text index: FTS5 on SQLite, a tsvector on PostgreSQL. Both hold `search_terms`."""
+"""The full-text index: FTS5 on SQLite, tsvectors on PostgreSQL. Both hold `search_terms`, and give the same hits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, column, delete, select, table, text
 
-# A tsvector has room for 16,383 positions, so a very long page is indexed in overlapping parts.
-_PART_CHARACTERS, _PART_OVERLAP = 9 * 16_000, 9 * 64
+from models.hashing import hash63
+from models.text.query import MOST_WORDS
+from storage.bulk import among
+from storage.schema import pages
+
+# A tsvector keeps positions up to 16,383, and 255 of them for each word. Text past either goes into another part.
+_PART_WORDS, _PART_REPEATS = 16_000, 250
 _TITLE_WEIGHT = 5
+# Pages whose terms are in memory at once while the index is rebuilt.
+_BATCH = 200
+
+_PARTS = table("search", column("page"))  # On PostgreSQL.
+_CHECKSUMS = table("search_checksums", column("page"), column("checksum"))  # On SQLite: of each page's terms.
 
 
 def index(connection: Connection, numbers: Sequence[int], titles: Sequence[str], bodies: Sequence[str]) -> None:
-    """Add pages to the index."""
+    """Add pages to the index, given the terms of their titles and bodies."""
     if not numbers:
         return
     rows = list(zip(numbers, titles, bodies, strict=True))
-    if connection.dialect.name == "sqlite":
+    if _is_sqlite(connection):
         connection.exec_driver_sql("INSERT INTO search (rowid, title, body) VALUES (?, ?, ?)", rows)
+        checksums = [(number, _checksum(title, body)) for number, title, body in rows]
+        connection.exec_driver_sql("INSERT INTO search_checksums (page, checksum) VALUES (?, ?)", checksums)
         return
     parts = [
-        (number, title, body[start : start + _PART_CHARACTERS + _PART_OVERLAP])
+        (number, is_title, part)
         for number, title, body in rows
-        for start in range(0, len(body) or 1, _PART_CHARACTERS)
+        for is_title, terms in ((True, title), (False, body))
+        for part in _parts(terms)
     ]
-    vector = "setweight(to_tsvector('simple', %s), 'A') || to_tsvector('simple', %s)"
-    connection.exec_driver_sql(f"INSERT INTO search (page, terms) VALUES (%s, {vector})", parts)  # noqa: S608
+    connection.exec_driver_sql(
+        "INSERT INTO search (page, is_title, terms) VALUES (%s, %s, to_tsvector('simple', %s))", parts
+    )
 
 
 def unindex(connection: Connection, numbers: Sequence[int]) -> None:
-    """Take pages out. FTS5 cannot without a copy of their text; there, entries whose page is gone match nothing."""
-    if connection.dialect.name != "sqlite":
-        connection.execute(text("DELETE FROM search WHERE page = ANY(:numbers)"), {"numbers": list(numbers)})
+    """Take pages out of the index. Their rows in `pages` and `texts` must still be there.
+
+    FTS5 keeps no copy of the terms, and deleting any but the very terms that it was given corrupts it. So they are
+    made again from the text, and checked. If they differ, as after an upgrade of the stemmer, the index is rebuilt.
+    """
+    if not numbers:
+        return
+    if not _is_sqlite(connection):
+        connection.execute(delete(_PARTS).where(among(connection, _PARTS.c.page, numbers)))
+        return
+    taken = delete(_CHECKSUMS).where(among(connection, _CHECKSUMS.c.page, numbers)).returning(*_CHECKSUMS.c)
+    checksums: dict[int, int] = dict(connection.execute(taken).all())
+    for rows in _stored_terms(connection, sorted(checksums)):
+        if any(checksums.pop(number) != _checksum(title, body) for number, title, body in rows):
+            rebuild(connection, without=numbers)
+            return
+        connection.exec_driver_sql("INSERT INTO search (search, rowid, title, body) VALUES ('delete', ?, ?, ?)", rows)
+    if checksums:  # Their text has gone.
+        rebuild(connection, without=numbers)
 
 
-def clear(connection: Connection) -> None:
-    """Empty the index."""
-    is_sqlite = connection.dialect.name == "sqlite"
-    connection.exec_driver_sql(
-        "INSERT INTO search (search) VALUES ('delete-all')" if is_sqlite else "DELETE FROM search"
-    )
+def rebuild(connection: Connection, *, without: Sequence[int] = ()) -> None:
+    """Make the index anew from the stored text."""
+    if _is_sqlite(connection):
+        connection.exec_driver_sql("INSERT INTO search (search) VALUES ('delete-all')")
+    connection.execute(delete(_CHECKSUMS if _is_sqlite(connection) else _PARTS))
+    numbers = sorted(set(connection.scalars(select(pages.c.number))).difference(without))
+    for rows in _stored_terms(connection, numbers):
+        index(connection, *zip(*rows, strict=True))
+
+
+def compact(connection: Connection) -> None:
+    """Drop the entries that FTS5 has only marked as deleted. On PostgreSQL, a vacuum does that."""
+    if _is_sqlite(connection):
+        connection.exec_driver_sql("INSERT INTO search (search) VALUES ('optimize')")
 
 
 def best_matches(connection: Connection, readings: Sequence[Sequence[str]], most: int) -> list[tuple[int, float]]:
     """The numbers and ranks of the shown pages that have every phrase of any one reading of a query."""
-    query, values = _query(connection, readings, "phraseto_tsquery")
-    if connection.dialect.name == "sqlite":
-        matches = (
-            f"SELECT rowid AS page, -bm25(search, {_TITLE_WEIGHT}, 1) AS score FROM search WHERE search MATCH {query}"  # noqa: S608
+    matches, values = _matches(connection, readings)
+    if _is_sqlite(connection):
+        scored = (
+            f"SELECT rowid AS page, -bm25(search, {_TITLE_WEIGHT}, 1) AS score FROM search WHERE search MATCH :query"  # noqa: S608
         )
     else:
-        matches = (
-            f"SELECT page, max(ts_rank(terms, {query}, 1)) AS score FROM search WHERE terms @@ {query} GROUP BY page"  # noqa: S608
-        )
-    shown = f"SELECT page, score FROM ({matches}) AS found JOIN pages ON number = page WHERE hidden IS NULL"  # noqa: S608
+        values["words"] = " | ".join(sorted({word for one in readings for phrase in one for word in phrase.split()}))
+        best = "coalesce(max(ts_rank(terms, to_tsquery('simple', :words), 1)) FILTER (WHERE {}), 0)"
+        score = f"{_TITLE_WEIGHT} * {best.format('is_title')} + {best.format('NOT is_title')}"
+        scored = f"SELECT page, {score} AS score FROM search WHERE page IN ({matches}) GROUP BY page"  # noqa: S608
+    shown = f"SELECT page, score FROM ({scored}) AS found JOIN pages ON number = page WHERE hidden IS NULL"  # noqa: S608
     rows = connection.execute(text(f"{shown} ORDER BY score DESC, page LIMIT :most"), {**values, "most": most})
     return [(page, score) for page, score in rows]
 
 
 def may_contain(connection: Connection, readings: Sequence[str]) -> list[int]:
-    """The numbers of all pages that have a phrase in any of its readings, and perhaps of some that do not."""
-    # PostgreSQL forgets positions in a long text, so there the words only have to be present.
-    query, values = _query(connection, [[reading] for reading in readings], "plainto_tsquery")
-    where = (
-        "rowid FROM search WHERE search MATCH"
-        if connection.dialect.name == "sqlite"
-        else "page FROM search WHERE terms @@"
-    )
-    return list(connection.scalars(text(f"SELECT {where} {query}"), values))
+    """The numbers of all pages that have the stems of a phrase, in any of its readings."""
+    matches, values = _matches(connection, [[reading] for reading in readings])
+    return list(connection.scalars(text(matches), values))
 
 
-def _query(connection: Connection, readings: Sequence[Sequence[str]], parser: str) -> tuple[str, dict[str, str]]:
-    """SQL for a query, and its parameters. Text reaches the database only as a parameter."""
-    if connection.dialect.name == "sqlite":
+def _matches(connection: Connection, readings: Sequence[Sequence[str]]) -> tuple[str, dict[str, str]]:
+    """SQL for the pages that match, and its parameters. Text reaches the database only as a parameter."""
+    if _is_sqlite(connection):
         alternatives = (" AND ".join(f'"{phrase}"' for phrase in reading) for reading in readings)
-        return ":query", {"query": " OR ".join(f"({alternative})" for alternative in alternatives)}
-    values = {
-        f"p{row}_{column}": phrase for row, reading in enumerate(readings) for column, phrase in enumerate(reading)
-    }
-    groups = (
-        " && ".join(f"{parser}('simple', :p{row}_{column})" for column in range(len(reading)))
-        for row, reading in enumerate(readings)
-    )
-    return f"({' || '.join(f'({group})' for group in groups)})", values
+        query = " OR ".join(f"({alternative})" for alternative in alternatives)
+        return "SELECT rowid FROM search WHERE search MATCH :query", {"query": query}
+    # Each phrase is sought on its own, since they may stand in different parts of a page.
+    names = {phrase: f"p{place}" for place, phrase in enumerate(dict.fromkeys(chain.from_iterable(readings)))}
+    having = "SELECT DISTINCT page FROM search WHERE terms @@ phraseto_tsquery('simple', :{})"
+    groups = (" INTERSECT ".join(having.format(names[phrase]) for phrase in reading) for reading in readings)
+    return " UNION ".join(f"({group})" for group in groups), {name: phrase for phrase, name in names.items()}
+
+
+def _parts(terms: str) -> Iterator[str]:
+    """Runs of terms whose every position a tsvector keeps. They overlap by the length of the longest query."""
+    words, start, end = terms.split(), 0, 0
+    counts: dict[str, int] = {}
+    while end < len(words):
+        counts[words[end]] = count = counts.get(words[end], 0) + 1
+        if count > _PART_REPEATS or end - start == _PART_WORDS:
+            yield " ".join(words[start:end])
+            start = end = end - MOST_WORDS
+            counts = {}
+        else:
+            end += 1
+    yield " ".join(words[start:])
+
+
+def _stored_terms(connection: Connection, numbers: Sequence[int]) -> Iterator[list[tuple[int, str, str]]]:
+    """The number, title terms and body terms of stored pages, batch by batch."""
+    from models.text.lexicon import lexicon  # These two import NumPy, which `thresher search` does without.
+    from storage.corpus.texts import texts_of
+
+    for start in range(0, len(numbers), _BATCH):
+        if rows := [
+            (number, lexicon(language).indexed_terms(title), lexicon(language).indexed_terms(body))
+            for number, language, title, body in texts_of(connection, numbers[start : start + _BATCH])
+        ]:
+            yield rows
+
+
+def _checksum(title: str, body: str) -> int:
+    return hash63(f"{title}\n{body}")
+
+
+def _is_sqlite(connection: Connection) -> bool:
+    return connection.dialect.name == "sqlite"

@@ -38,12 +38,11 @@ def words_of(connection: Connection, numbers: Iterable[int]) -> dict[int, Intege
     return _words(connection, select(words).where(among(connection, words.c.page, numbers)))
 
 
-def every_text(connection: Connection, after: int, most: int) -> Iterator[tuple[int, str, str, str]]:
-    """The number, language, title and text of the next pages."""
+def texts_of(connection: Connection, numbers: Iterable[int]) -> Iterator[tuple[int, str, str, str]]:
+    """The number, language, title and text of pages."""
     query = select(pages.c.number, pages.c.language, pages.c.title, texts.c.text).select_from(_JOINED)
-    for number, language, title, text in connection.execute(
-        query.where(pages.c.number > after).order_by(pages.c.number).limit(most)
-    ):
+    rows = connection.execute(query.where(among(connection, pages.c.number, numbers)).order_by(pages.c.number))
+    for number, language, title, text in rows.all():
         yield number, language, title, decompress(text).decode()
 
 

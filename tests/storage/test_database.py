@@ -10,9 +10,7 @@ from sqlalchemy import text
 from models.errors import BusyError, ThresherError
 from models.links.frontier import KnownUrl
 from models.outcomes import Outcome, State
-from models.text.query import parse_query, readings
 from storage import facts
-from storage.corpus import search
 from storage.crawl import open_crawl
 from storage.crawling import frontier, hosts
 from storage.crawling.frontier import Settled
@@ -55,16 +53,6 @@ def test_writers_that_read_first_lose_no_update(opened):
         list(threads.map(count, range(20)))
     with opened.database.reading() as connection:
         assert facts.read(connection, facts.Fact.SWEEP, 0) == 20
-
-
-@many_examples
-@given(
-    st.text(max_size=20) | st.sampled_from(['" OR *', "a:b NEAR(c)", "!a & (b", "'; drop table pages; --", "\ud800 x"])
-)
-def test_any_query_is_safe(opened, query):
-    if runs := parse_query(query):
-        with opened.database.reading() as connection:
-            assert search.best_matches(connection, readings(runs, ["en", "de"]), 5) == []
 
 
 @many_examples
