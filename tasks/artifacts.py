@@ -1,22 +1,31 @@
 """What the Prefect UI shows. Text from pages goes only into table cells, which the UI shows literally."""
 
 import base64
+import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 from uuid import UUID
 
-from prefect import get_run_logger
+from prefect import get_client, get_run_logger
 from prefect.artifacts import (
     create_markdown_artifact,
     create_progress_artifact,
     create_table_artifact,
     update_progress_artifact,
 )
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.actions import ArtifactUpdate
+from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey, ArtifactFilterType
+from prefect.client.schemas.objects import Artifact
+from prefect.client.schemas.sorting import ArtifactSort
 
 from models.charts import harvest_chart, sparkline
 from models.outcomes import Outcome
+from models.web.sites import belongs_to
+from models.web.urls import resolve
+from storage.corpus import phrases
 from storage.crawl import Crawl
 from storage.crawling import fetches, rounds
 from storage.views import overview, phrase_lists
@@ -24,6 +33,7 @@ from tasks.session import Session
 
 _ROWS = 25
 _PROGRESS_SECONDS = 3
+_URL = re.compile(r"https?://\S+")
 
 
 class ProgressArtifact:
@@ -100,6 +110,33 @@ def report_phrases(crawl: Crawl) -> None:
         "trending-phrases",
         [{"phrase": trend.phrase, "sites": trend.sites, "weeks": sparkline(trend.weekly_share)} for trend in trends],
     )
+
+
+def erase_site(crawl: Crawl, site: str) -> None:
+    """Take a forgotten site's pages, and the phrases that went with it, out of the tables of all this crawl's runs."""
+    with crawl.database.reading() as connection:
+        known = phrases.spellings(connection)
+
+    def is_kept(row: dict[str, Any]) -> bool:
+        urls = (resolve(found) for cell in row.values() for found in _URL.findall(str(cell)))
+        return not any(url and belongs_to(url, site) for url in urls) and (
+            "phrase" not in row or row["phrase"] in known
+        )
+
+    with get_client(sync_client=True) as client:
+        for table in _tables_of(client, crawl):
+            rows = json.loads(cast("str", table.data))
+            if (kept := list(filter(is_kept, rows))) != rows:
+                client.update_artifact(table.id, ArtifactUpdate(data=json.dumps(kept)))
+
+
+def _tables_of(client: SyncPrefectClient, crawl: Crawl) -> Iterator[Artifact]:
+    # By the id alone, since the folder may have been renamed.
+    own = ArtifactFilter(key=ArtifactFilterKey(like_=f"-{crawl.settings.id}"), type=ArtifactFilterType(any_=["table"]))
+    offset = 0
+    while page := client.read_artifacts(artifact_filter=own, sort=ArtifactSort.ID_DESC, offset=offset):
+        yield from (table for table in page if str(table.key).endswith(f"-{crawl.settings.id}"))
+        offset += len(page)
 
 
 def _table(crawl: Crawl, name: str, rows: Sequence[dict[str, Any]]) -> None:

@@ -1,28 +1,22 @@
-"""Drop all that a crawl holds of one site."""
+"""Drop all that a crawl holds of one site. Each step looks for the site afresh, so a second run finishes a first."""
 
-from collections.abc import Iterable
-
-from models.errors import BusyError
-from models.outcomes import Outcome, State
-from models.text.lexicon import lexicon
+from models.errors import BusyError, ThresherError
 from models.web.sites import belongs_to
-from storage import Connection
-from storage.archive import cdxj, warc, warc_files
-from storage.corpus import pages, phrases, search, texts
+from storage.archive import warc_files
+from storage.archive.erasure import Eraser
+from storage.corpus import phrases
 from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, PHRASES_LOCK, Crawl
-from storage.crawling import frontier, hosts
-from storage.folder import WARC_FOLDER
+from storage.folder import WARC_FOLDER, archive_url
+from storage.forgetting import drop_site, wipe_free_space
 from tasks.nightly.score_phrases import rescore_phrases
 from tasks.recovery import recover
 from tasks.scoring import refit
 
-_BATCH = 2_000
-
 
 def forget(crawl: Crawl, site: str) -> tuple[int, list[str]]:
-    """Drop a site's pages, phrases and local responses, and never fetch it again.
+    """Drop a site from the database, the WARC files and S3, and never fetch it again.
 
-    Returns the number of pages dropped, and the archived WARC files that still hold some of its responses.
+    Returns the number of pages dropped, and each place that may still hold some of the site, with the cause.
     """
     database = crawl.database
     if database.is_locked(CRAWL_LOCK):
@@ -30,44 +24,30 @@ def forget(crawl: Crawl, site: str) -> tuple[int, list[str]]:
     with database.lock(CRAWL_LOCK), database.lock(PHRASES_LOCK), database.lock(ARCHIVE_LOCK):
         recover(crawl)
         with database.writing() as connection:
-            hosts.forget_site(connection, site)
-            ids = [
-                identity
-                for identity, url in frontier.of_domain(connection, site.partition("/")[0])
-                if belongs_to(url, site)
-            ]
-            frontier.move(connection, ids, State.SKIPPED, outcome=Outcome.FORGOTTEN, due_at=None)
-            dropped = pages.remove(connection, ids)
-            if dropped and database.is_sqlite:
-                _rebuild_search(connection)
-            holders = warc_files.offsets_of(connection, ids)
-            archived = {file.name: file.archived_to for file in warc_files.finished(connection)}
+            dropped = drop_site(connection, site)
         rescore_phrases(crawl)
         with database.writing() as connection:
             phrases.drop_unused(connection)
-        for name, offsets in holders.items():
-            if not archived.get(name):
-                _rewrite_without(crawl, name, offsets)
-    refit(crawl)
-    return dropped, [f"{archived[name]}/{WARC_FOLDER}/{name}" for name in holders if archived.get(name)]
+        left = _erase_responses(crawl, site)
+        try:
+            refit(crawl)
+            wipe_free_space(database)
+        except ThresherError as error:
+            left.append(f"The database's free space: {error}")
+    return dropped, left
 
 
-def _rebuild_search(connection: Connection) -> None:
-    search.clear(connection)
-    after = 0
-    while batch := list(texts.every_text(connection, after, _BATCH)):
-        terms = [[lexicon(language).indexed_terms(part) for part in parts] for _, language, *parts in batch]
-        search.index(connection, [page[0] for page in batch], *zip(*terms, strict=True))
-        after = batch[-1][0]
+def _erase_responses(crawl: Crawl, site: str) -> list[str]:
+    def wanted_in(name: str) -> dict[int, int]:
+        with crawl.database.reading() as connection:
+            return warc_files.places_in(connection, name)
 
-
-def _rewrite_without(crawl: Crawl, name: str, offsets: Iterable[int]) -> None:
-    old, dropped = crawl.folder / WARC_FOLDER / name, set(offsets)
-    writer = warc.WarcWriter(old.parent)
-    # The first record describes the old file.
-    kept = (pair for pair in warc.members(old) if pair[0] and pair[0] not in dropped)
-    moved = {offset: writer.append(member).offset for offset, member in kept}
-    with crawl.database.writing() as connection:
-        warc_files.replace_file(connection, name, writer.close(), moved)
-    old.unlink()
-    cdxj.path_for(old).unlink(missing_ok=True)
+    with crawl.database.reading() as connection:
+        buckets = {file.archived_to for file in warc_files.finished(connection) if file.archived_to}
+    if crawl.settings.archive_to:  # An upload may have arrived without being recorded.
+        buckets.add(archive_url(crawl.settings))
+    eraser = Eraser(lambda url: belongs_to(url, site), wanted_in)
+    eraser.erase_folder(crawl.folder / WARC_FOLDER)
+    for url in sorted(buckets):
+        eraser.erase_bucket(url)
+    return eraser.left

@@ -36,7 +36,10 @@ def free_stranded(crawl: Crawl, connection: Connection, stranded: Sequence[Reque
 
 
 def seal(crawl: Crawl, name: str) -> None:
-    """Finish a WARC file that nothing writes to any more: record what the database lacks, and cut off a torn end."""
+    """Finish a WARC file that nothing writes to any more: record what the database lacks, and cut off a torn end.
+
+    Damage in its middle stays, and so do the records after it.
+    """
     path = crawl.folder / WARC_FOLDER / name
     with crawl.database.reading() as connection:
         known = warc_files.places_in(connection, name)

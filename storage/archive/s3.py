@@ -1,8 +1,10 @@
 """An S3-compatible store. Every upload is read back and checked by our own hash."""
 
+import base64
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -31,6 +33,16 @@ _ADVICE = {
 }
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Version:
+    """One stored version of an object. In a bucket without versioning, each object has just its latest."""
+
+    name: str
+    id: str
+    size: int
+    is_latest: bool
+
+
 class S3Folder:
     """The objects under one prefix, given as s3://BUCKET/PREFIX."""
 
@@ -38,8 +50,13 @@ class S3Folder:
         self.url = url
         self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix}/" if prefix else ""
-        with self._explaining_faults():
-            self._client = boto3.Session().client("s3", config=_CONFIG)
+        try:
+            with self._explaining_faults():
+                self._client = boto3.Session().client("s3", config=_CONFIG)
+        except ValueError as error:
+            raise StoreError(
+                f"The S3 client cannot be set up. {error}. AWS_ENDPOINT_URL must be a URL with http:// or https://."
+            ) from error
 
     def check(self) -> None:
         """Fail unless the bucket can be reached. Some stores accept a put to one that does not exist."""
@@ -51,7 +68,12 @@ class S3Folder:
         with self._explaining_faults(), path.open("rb") as file:
             expected = hashlib.file_digest(file, "sha256").digest()
             file.seek(0)
-            self._client.put_object(Bucket=self._bucket, Key=self._prefix + name, Body=file)
+            # The store refuses other bytes than these, and a bucket with Object Lock takes no upload without it.
+            md5 = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).digest()
+            file.seek(0)
+            self._client.put_object(
+                Bucket=self._bucket, Key=self._prefix + name, Body=file, ContentMD5=base64.b64encode(md5).decode()
+            )
             stored = hashlib.sha256()
             for chunk in self._client.get_object(Bucket=self._bucket, Key=self._prefix + name)["Body"].iter_chunks(
                 1 << 20
@@ -60,10 +82,34 @@ class S3Folder:
         if stored.digest() != expected:
             raise StoreError(f"{self.url}/{name} differs from what was uploaded. The local copy is kept.")
 
-    def download(self, name: str, path: Path) -> None:
-        """Copy an object to a file."""
+    def download(self, name: str, path: Path, version: str | None = None) -> None:
+        """Copy an object to a file: its latest version, unless another is given."""
         with self._explaining_faults():
-            self._client.download_file(self._bucket, self._prefix + name, str(path))
+            self._client.download_file(
+                self._bucket, self._prefix + name, str(path), {"VersionId": version} if version else None
+            )
+
+    def versions(self, folder: str) -> list[Version]:
+        """Every version of every object in a subfolder."""
+        with self._explaining_faults():
+            pages = self._client.get_paginator("list_object_versions").paginate(
+                Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/"
+            )
+            return [
+                Version(
+                    name=entry["Key"].removeprefix(self._prefix),
+                    id=entry["VersionId"],
+                    size=entry["Size"],
+                    is_latest=entry["IsLatest"],
+                )
+                for page in pages
+                for entry in page.get("Versions", [])
+            ]
+
+    def delete(self, version: Version) -> None:
+        """Delete one version for good. Object Lock is never bypassed."""
+        with self._explaining_faults():
+            self._client.delete_object(Bucket=self._bucket, Key=self._prefix + version.name, VersionId=version.id)
 
     def read(self, name: str, start: int, length: int) -> bytes:
         """Part of an object, with one range request."""

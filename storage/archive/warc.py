@@ -6,6 +6,7 @@ that costs more than parsing the page. The tests read them back with warcio.
 
 import base64
 import hashlib
+import mmap
 import os
 import secrets
 import uuid
@@ -25,6 +26,9 @@ _FILE_BYTES = 256 * 1024 * 1024
 # Reading past this much costs less than another request.
 _SKIPPED_BYTES = 1024 * 1024
 _GZIP = 31  # The `wbits` of that format.
+_GZIP_START = b"\x1f\x8b\x08"  # RFC 1952 section 2.3.1.
+_RECORD_START = b"WARC/1."
+_READ_BYTES = 16_384
 _INFO = b"software: Thresher\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
 # These describe framing that is gone, or a length that is no longer true.
 _STALE_PREFIX = "X-Crawler-"
@@ -159,28 +163,35 @@ def new_name() -> str:
 
 
 def members(path: Path, known: dict[int, int] | None = None) -> Iterator[tuple[int, bytes]]:
-    """The offset and bytes of each whole gzip member, stopping at one that is cut or damaged.
+    """The offset and bytes of each whole record. After one that is cut or damaged, reading goes on at the next.
 
     Members in `known`, which maps offsets to lengths, are stepped over without being read.
     """
-    with path.open("rb") as file:
+    if not path.stat().st_size:  # An empty file cannot be mapped.
+        return
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         offset = 0
-        while True:
-            while known and offset in known:
+        while 0 <= offset < len(content):
+            if known and offset in known:
                 offset += known[offset]
-            file.seek(offset)
-            inflater, parts = zlib.decompressobj(wbits=_GZIP), []
-            while not inflater.eof:
-                parts.append(file.read(16_384))
-                try:
-                    inflater.decompress(parts[-1])
-                except _ZlibError:
-                    return
-                if not parts[-1]:
-                    return
-            member = b"".join(parts)[: sum(map(len, parts)) - len(inflater.unused_data)]
-            yield offset, member
-            offset += len(member)
+            elif member := _member_at(content, offset):
+                yield offset, member
+                offset += len(member)
+            else:
+                offset = content.find(_GZIP_START, offset + 1)
+
+
+def _member_at(content: mmap.mmap, offset: int) -> bytes | None:
+    inflater, opening, end = zlib.decompressobj(wbits=_GZIP), b"", offset
+    while not inflater.eof and (part := content[end : end + _READ_BYTES]):
+        end += len(part)
+        try:
+            inflated = inflater.decompress(part)
+        except _ZlibError:
+            return None
+        opening += inflated[: len(_RECORD_START) - len(opening)]
+    # A body that was sent as gzip can stand verbatim inside a damaged record, and is a whole member too.
+    return content[offset : end - len(inflater.unused_data)] if inflater.eof and opening == _RECORD_START else None
 
 
 def _header_pairs(head: str) -> Iterator[tuple[str, str]]:

@@ -71,9 +71,15 @@ def set_fragments(connection: Connection, flags: dict[int, bool]) -> None:
 
 
 def drop_unused(connection: Connection) -> None:
-    """Delete the phrases that were searched for, and that no shown page has."""
-    searched = facts.read(connection, facts.Fact.INDEXED_PHRASE, 0)
-    connection.execute(delete(phrases).where(phrases.c.id <= searched, phrases.c.pages == 0))
+    """Delete the phrases that no shown page is known to have. Any not yet searched for can be promoted again."""
+    gone = connection.scalars(delete(phrases).where(phrases.c.pages == 0).returning(phrases.c.id)).all()
+    if max(gone, default=0) > facts.read(connection, facts.Fact.INDEXED_PHRASE, 0):
+        facts.write(connection, facts.Fact.PROMOTED_TO, 0)
+
+
+def spellings(connection: Connection) -> set[str]:
+    """All phrases, as they are shown."""
+    return set(connection.scalars(select(phrases.c.phrase)))
 
 
 def _columns(connection: Connection, query: Select[*tuple[Any, ...]]) -> Integers:

@@ -1,4 +1,6 @@
+import base64
 import gzip
+import hashlib
 import io
 import json
 import subprocess
@@ -69,6 +71,7 @@ def test_a_bad_key_bucket_or_store_loses_nothing(folder, new_site, s3, monkeypat
 
     fails("AWS_SECRET_ACCESS_KEY", AWS_SECRET_ACCESS_KEY="wrong")
     fails("bucket does not exist", to="s3://no-such-bucket/x")
+    fails("with http:// or https://", AWS_ENDPOINT_URL=store.origin.removeprefix("http://"))
     store.routes[f"/{bucket}"] = lambda _: iter([reply(Connection="close")])
     store.otherwise = lambda _: iter([])  # It dies in the middle of the upload.
     fails("failed", AWS_ENDPOINT_URL=store.origin)
@@ -76,6 +79,8 @@ def test_a_bad_key_bucket_or_store_loses_nothing(folder, new_site, s3, monkeypat
         [reply("" if "content-length" in seen.headers else "other", Connection="close")]
     )
     fails("differs from what was uploaded", AWS_ENDPOINT_URL=store.origin)
+    digests = {seen.headers.get("content-md5") for seen in store.log if "content-length" in seen.headers}
+    assert digests == {base64.b64encode(hashlib.md5(content).digest()).decode()}
     assert "archive_to" not in (folder / "crawl.toml").read_text()
     thresher("archive", folder, "--to", f"s3://{bucket}/faults")
     assert read_back(client, bucket, "faults/", tmp_path).keys() == stored(folder).keys()

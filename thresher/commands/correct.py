@@ -1,5 +1,6 @@
 """`thresher mark` and `thresher forget`."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -50,14 +51,33 @@ def forget(
     """Drop a site's pages, phrases and stored responses, and never fetch it again."""
     from models.web.sites import site_of_host
     from storage.crawl import open_crawl
-    from tasks import forgetting
+    from thresher.running import flows_ready
 
     url = address(site)
     host, path = host_of(url), path_of(url).rstrip("/")
     if host.removeprefix("www.") == site_of_host(host):
         host = site_of_host(host)
-    with open_crawl(folder) as crawl:
-        dropped, archived = forgetting.forget(crawl, host + path)
-    say(f"Dropped {counted(dropped, 'page')} of {host}{path}, which will not be fetched again.")
-    if archived:
-        say("\n  ".join(["These archived files still hold its responses:", *archived]))
+    site = host + path
+    with open_crawl(folder) as crawl, ExitStack() as server:
+        prefect_fault: Exception | None = None
+        try:
+            server.enter_context(flows_ready())
+        except ThresherError as error:  # All else can go without it.
+            prefect_fault = error
+        from tasks import artifacts, forgetting  # Prefect takes its server's address as it is imported.
+
+        dropped, left = forgetting.forget(crawl, site)
+        say(f"Dropped {counted(dropped, 'page')} of {site}, which will not be fetched again.")
+        if (report := crawl.folder / "report.html").exists():
+            report.unlink()
+            say(f"Removed {report}. `thresher report {folder}` writes it anew.")
+        try:
+            if not prefect_fault:
+                artifacts.erase_site(crawl, site)
+        except Exception as error:  # noqa: BLE001 - Whatever Prefect's client raises, the user must hear what is left.
+            prefect_fault = error
+    if prefect_fault:
+        left.append(f"Prefect's artifacts: {prefect_fault}")
+    if left:
+        advice = f"{site} may still be in these places. Put that right, and run this command again to finish."
+        raise ThresherError("\n  ".join([advice, *left]))
