@@ -18,6 +18,7 @@ class Request:
     attempts: int = 0
     etag: str | None = None
     modified: str | None = None
+    is_seed: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -132,7 +132,7 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         text=compress(document.text.encode("utf-8", "replace")),
         words=compress(words.tobytes()),
         candidates=candidates.pack(),
-        title_terms=known.indexed_terms(document.title),
+        title_terms=known.indexed_terms(document.title.replace("\0", "")),  # As the database will hold it.
         text_terms=known.indexed_terms(document.text, tokens),
         is_wall=is_wall(Wording(document.title, document.text), asks_for_password=document.asks_for_password),
     )

@@ -13,6 +13,7 @@ from models.fetching import Fetch, FetchOrder, FetchReport, Lane, Request, Robot
 from models.outcomes import Outcome
 from models.parsing.content import is_readable
 from models.parsing.document import Kind
+from models.parsing.sitemaps import download_limit
 from models.settings import Settings
 from models.web.masking import mask_response, mask_text
 from models.web.robots import ROBOTS_LIFETIME, Robots
@@ -134,16 +135,18 @@ class Fetcher:
 
     def _fetch_one(self, request: Request, box: Box) -> None:
         conditions = {"If-None-Match": request.etag, "If-Modified-Since": request.modified}
+        # A seed may be a sitemap, whatever it is called.
+        kind = Kind.SITEMAP if request.is_seed else request.kind
         response = self._turns.get(
             request.url,
             {name: value for name, value in conditions.items() if value},
             box,
-            most_bytes=self.settings.most_bytes,
+            most_bytes=download_limit(request.url, kind, self.settings.most_bytes),
             is_wanted=lambda content_type: is_readable(content_type, request.url, request.kind),
             is_retry=request.attempts > 0,
         )
         now = time.time()
-        inflated = max(self.settings.most_bytes, limits.SITEMAP_BYTES if request.kind is Kind.SITEMAP else 0)
+        inflated = max(self.settings.most_bytes, limits.SITEMAP_BYTES)
         record = response_record(mask_response(response, self._credentials.secrets(request.url), inflated), now)
         with self._lock:
             self._report.fetches.append(Fetch(request.url_id, request.url, now, self._warc.append(record)))

@@ -21,11 +21,16 @@ _BAR_WIDTH = 24
 
 def explain(folder: Folder, url: Annotated[str, typer.Argument(metavar="URL", show_default=False)]) -> None:
     """Say why a page was fetched, skipped or scored as it was."""
+    from models.web.sites import belongs_to
+    from storage.crawling import hosts
     from storage.views.paths import story_of
 
     url = address(url)
     with reading(folder) as (crawl, connection):
         story = story_of(connection, url_id(url)) or story_of(connection, url_id(url.replace("https://", "http://", 1)))
+        forgotten = hosts.sites_with(connection, hosts.Standing.FORGOTTEN)
+    if not story and any(belongs_to(url, site) for site in forgotten):
+        raise ThresherError(f"Nothing is known of {url}. {Outcome.FORGOTTEN.advice}")
     if not story:
         raise ThresherError(f"The crawl has not met {url}: no page that it fetched links there, except with nofollow.")
     show(story.path[-1].url, *_fate(story), *_verdict(story), "", "Path from a seed:")

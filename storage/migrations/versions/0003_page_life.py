@@ -8,8 +8,8 @@ from alembic import op
 
 from models.web.urls import url_id
 
-revision = "0002"
-down_revision = "0001"
+revision = "0003"
+down_revision = "0002"
 
 
 def upgrade() -> None:
