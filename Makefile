@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs install pin
+.PHONY: demo test lint docs install pin wheels
 
 demo: install
 	$(BIN)/thresher demo
@@ -30,3 +30,11 @@ install: .venv/installed
 
 pin: install
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate --all-extras --group dev pyproject.toml --output-file constraints.txt
+	$(MAKE) wheels
+
+# Fails if a pinned dependency would need a compiler on Linux, which the image lacks.
+wheels: install
+	for machine in x86_64 aarch64; do for python in 3.11 3.12 3.13; do \
+		$(BIN)/uv pip compile --quiet --only-binary :all: --python-platform $$machine-manylinux_2_28 --python-version $$python \
+			--constraint constraints.txt --all-extras --group dev pyproject.toml >/dev/null || exit; \
+	done; done
