@@ -2,6 +2,7 @@
 
 import fcntl
 import math
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,12 +12,14 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, inspect, make_url, select, text
 
-from models.errors import BusyError, StorageError
+from models.errors import BusyError, StorageError, ThresherError
 from models.hashing import hash63
 from models.settings import Settings
 from storage.schema import REVISION
 
 SQLITE_FILE = "crawl.db"
+# The first with RETURNING.
+_OLDEST_SQLITE = 3, 35
 # Writers take turns, and the longest turn, a batch of the nightly run, takes a few seconds.
 _BUSY_SECONDS = 300
 _LOCK_POLL_SECONDS = 0.01
@@ -37,9 +40,12 @@ class Database:
             self._engine = _sqlite_engine(folder / SQLITE_FILE, _READER_CACHE_KB)
             self._writing_engine = _sqlite_engine(folder / SQLITE_FILE, _WRITER_CACHE_KB)
         else:
+            from storage.postgres import AdvisoryLocks, postgres_engine  # The driver is slow to import.
+
             url = make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
             self._place = f"{url.database} at {url.host}"
-            self._engine = self._writing_engine = _postgres_engine(url, self._schema)
+            self._engine = self._writing_engine = postgres_engine(url, self._schema)
+            self._advisory_locks = AdvisoryLocks(self._engine, self._schema)
 
     def migrate(self) -> None:
         """Create the tables, or bring them up to this release's format."""
@@ -69,12 +75,15 @@ class Database:
             else:
                 connection.execute(select(func.pg_advisory_xact_lock(hash63(self._schema))))
             yield connection
+            if not self.is_sqlite:
+                self._advisory_locks.check_held()  # Last, since a lock can be lost at any time before the commit.
 
     @contextmanager
     def lock(self, name: str, *, seconds: float | None = None) -> Iterator[None]:
         """Hold a lock across threads and processes, and on PostgreSQL across machines. It ends with its process.
 
-        Raises BusyError if it is not free within `seconds`; by default it waits.
+        Raises BusyError if it is not free within `seconds`; by default it waits. If PostgreSQL ends the lock's
+        session, every write fails until the block is left.
         """
         with (self._file_lock if self.is_sqlite else self._advisory_lock)(name) as try_lock:
             deadline = math.inf if seconds is None else time.monotonic() + seconds
@@ -108,21 +117,15 @@ class Database:
 
     @contextmanager
     def _advisory_lock(self, name: str) -> Iterator[Callable[[], bool]]:
-        attempt = select(func.pg_try_advisory_lock(hash63(f"{self._schema} {name}")))
-        with self._explaining_faults(), self._engine.connect() as connection:
-            connection.execution_options(isolation_level="AUTOCOMMIT")
-            try:
-                yield lambda: bool(connection.scalar(attempt))
-            finally:
-                with suppress(exc.DBAPIError):  # A lost connection has let go already.
-                    connection.execute(select(func.pg_advisory_unlock_all()))
+        with self._explaining_faults(), self._advisory_locks.attempts(name) as try_lock:
+            yield try_lock
 
     @contextmanager
     def _explaining_faults(self) -> Iterator[None]:
         try:
             yield
         except exc.DatabaseError as error:
-            if type(error) not in {exc.OperationalError, exc.DatabaseError}:
+            if type(error) not in {exc.OperationalError, exc.DatabaseError} and not error.connection_invalidated:
                 raise
             cause = " ".join(str(error.orig).split())
             raise StorageError(f"The database ({self._place}) failed: {cause}") from error
@@ -136,6 +139,11 @@ def _revision(connection: Connection) -> str | None:
 
 
 def _sqlite_engine(path: Path, cache_kb: int) -> Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise ThresherError(
+            f"Thresher needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python has "
+            f"{sqlite3.sqlite_version}. Use a Python with a newer one, such as uv or conda installs."
+        )
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
@@ -151,13 +159,3 @@ def _sqlite_engine(path: Path, cache_kb: int) -> Engine:
         connection.execute(f"PRAGMA cache_size=-{cache_kb}")
 
     return engine
-
-
-def _postgres_engine(url: URL, schema: str) -> Engine:
-    return create_engine(
-        url,
-        connect_args={"options": f"-c search_path={schema} -c jit=off", "connect_timeout": 10},
-        paramstyle="format",
-        pool_pre_ping=True,
-        hide_parameters=True,
-    )

@@ -1,4 +1,4 @@
-"""PostgreSQL, SeaweedFS and Chromium. A test skips without its program, except in CI."""
+"""PostgreSQL, PgBouncer, SeaweedFS and Chromium. A test skips without its program, except in CI."""
 
 import json
 import os
@@ -28,7 +28,7 @@ S3_KEYS = {
 
 
 def program(name):
-    debian = os.pathsep.join(map(str, Path("/usr/lib/postgresql").glob("*/bin")))
+    debian = os.pathsep.join(map(str, [*Path("/usr/lib/postgresql").glob("*/bin"), "/usr/sbin"]))
     if not (found := shutil.which(name, path=debian) or shutil.which(name)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     return found
@@ -37,6 +37,11 @@ def program(name):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Postgres:
@@ -67,6 +72,29 @@ def postgres_server():
         server.stop()
 
 
+@contextmanager
+def pgbouncer(postgres, *settings):
+    """Yields the URL of a pooler in front of a server."""
+    with tempfile.TemporaryDirectory() as folder:
+        port = free_port()
+        lines = [
+            "[databases]",
+            f"postgres = host=127.0.0.1 port={postgres.port} user=tester",
+            "[pgbouncer]",
+            "listen_addr = 127.0.0.1",
+            f"listen_port = {port}",
+            "unix_socket_dir =",
+            "auth_type = any",
+            *settings,
+        ]
+        Path(folder, "pgbouncer.ini").write_text("\n".join(lines))
+        Path(folder).chmod(0o755)
+        as_user = {"user": "nobody"} if os.geteuid() == 0 else {}  # It refuses to run as root.
+        with background(program("pgbouncer"), "pgbouncer.ini", cwd=folder, **as_user):
+            until(lambda: is_listening(port))
+            yield f"postgresql://tester@127.0.0.1:{port}/postgres"
+
+
 def s3_client(endpoint):
     config = Config(retries={"max_attempts": 0}, request_checksum_calculation="when_required", read_timeout=10)
     return boto3.client(
@@ -80,6 +108,18 @@ def s3_client(endpoint):
 
 
 @contextmanager
+def weed(folder, *arguments, **options):
+    """Runs SeaweedFS on free ports of loopback, and yields its S3 endpoint."""
+    ports = {
+        f"-{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
+    local = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -master.volumeSizeLimitMB=64 -volume.max=50 -s3.port.iceberg=0".split()
+    local += [f"-dir={folder}", *(f"{flag}={port}" for flag, port in ports.items())]
+    with background(program("weed"), *arguments, *local, cwd=folder, **options):
+        yield f"http://127.0.0.1:{ports['-s3.port']}"
+
+
+@contextmanager
 def s3_server():
     """Yields the endpoint and a bucket that takes writes."""
     with tempfile.TemporaryDirectory() as folder:
@@ -89,16 +129,8 @@ def s3_server():
             "actions": ["Admin", "Read", "Write", "List"],
         }
         Path(folder, "s3.json").write_text(json.dumps({"identities": [identity]}))
-        ports = {
-            f"-{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
-        }
-        options = (
-            "-ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false "
-            "-master.volumeSizeLimitMB=64 -volume.max=50 -s3 -s3.port.iceberg=0"
-        )
-        command = [program("weed"), "server", f"-dir={folder}", f"-s3.config={folder}/s3.json", *options.split()]
-        with background(*command, *(f"{flag}={port}" for flag, port in ports.items()), cwd=folder):
-            endpoint, bucket = f"http://127.0.0.1:{ports['-s3.port']}", f"b{uuid.uuid4().hex[:8]}"
+        with weed(folder, "server", "-master.telemetry=false", "-s3", f"-s3.config={folder}/s3.json") as endpoint:
+            bucket = f"b{uuid.uuid4().hex[:8]}"
 
             def is_ready():
                 with suppress(Exception):
@@ -111,14 +143,16 @@ def s3_server():
 
 
 @contextmanager
-def chromium():
+def chromium(*local_names):
+    """A browser, in which `local_names` stand for 127.0.0.1."""
     from playwright.sync_api import sync_playwright
 
     # Any name but loopback's fails to resolve, so no page can reach out.
+    rules = [*(f"MAP {name} 127.0.0.1" for name in local_names), "MAP * ~NOTFOUND", "EXCLUDE 127.0.0.1"]
     quiet = [
         "--disable-background-networking",
         "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        f"--host-resolver-rules={', '.join(rules)}",
     ]
     path = program("chromium")
     with sync_playwright() as playwright:
