@@ -8,14 +8,13 @@ from prefect import Flow
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
-from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
-from tzlocal import get_localzone_name
 
 from flows.crawl import crawl_flow
 from flows.naming import deployment_name
 from flows.nightly import archive_flow, nightly_flow, phrases_flow, retrain_flow
 from flows.round import round_flow
+from flows.schedules import schedules_of
 from storage.crawl import Crawl
 
 _POLL_SECONDS = 3
@@ -23,26 +22,23 @@ _POLL_SECONDS = 3
 
 def deployments_of(crawl: Crawl) -> list[RunnerDeployment]:
     """One for each flow. A scheduled crawl that would overlap the last is dropped; a nightly run never is."""
-    settings = crawl.settings
 
     def deploy(
-        flow: Flow[..., Any], schedule: str = "off", overlap: ConcurrencyLimitStrategy | None = None
+        flow: Flow[..., Any], schedule_setting: str | None = None, overlap: ConcurrencyLimitStrategy | None = None
     ) -> RunnerDeployment:
         return RunnerDeployment.from_flow(
             flow,
             name=deployment_name(crawl),
             parameters={"folder": str(crawl.folder)},
-            schedules=[]
-            if schedule == "off"
-            else [Cron(schedule, timezone=settings.timezone or get_localzone_name() or "UTC")],
+            schedules=schedules_of(crawl, schedule_setting) if schedule_setting else [],
             concurrency_limit=ConcurrencyLimitConfig(limit=1, collision_strategy=overlap) if overlap else None,
             entrypoint_type=EntrypointType.MODULE_PATH,
             paused=False,
         )
 
     return [
-        deploy(crawl_flow, settings.crawl_schedule, ConcurrencyLimitStrategy.CANCEL_NEW),
-        deploy(nightly_flow, settings.nightly_schedule, ConcurrencyLimitStrategy.ENQUEUE),
+        deploy(crawl_flow, "crawl_schedule", ConcurrencyLimitStrategy.CANCEL_NEW),
+        deploy(nightly_flow, "nightly_schedule", ConcurrencyLimitStrategy.ENQUEUE),
         deploy(round_flow),
         deploy(retrain_flow),
         deploy(phrases_flow),

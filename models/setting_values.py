@@ -3,12 +3,10 @@
 import ipaddress
 import json
 import re
-from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from pydantic import SecretStr
 
 from models.web.urls import origin_of, typed_url
@@ -91,16 +89,6 @@ def contact(value: str) -> str:
 def network(value: str) -> str:
     """An address range."""
     return str(ipaddress.ip_network(value.strip(), strict=False))
-
-
-def schedule(value: str) -> str:
-    """A cron expression, or "off"."""
-    if value != "off":
-        try:
-            CronSim(value, datetime.now().astimezone())
-        except CronSimError as error:
-            raise ValueError(f"{value!r} is not a cron expression such as '0 3 * * *' ({error})") from None
-    return value
 
 
 def timezone(value: str) -> str:

@@ -19,7 +19,6 @@ Several = Annotated[list[_Item], Prepare(values.as_list), Check(lambda items: li
 Words = Annotated[str, Check(values.words)]
 Url = Annotated[str, Check(values.web_address)]
 Pattern = Annotated[str, Check(values.url_pattern)]
-Schedule = Annotated[str, Check(values.schedule)]
 
 
 def _flag(name: str, value: str) -> dict[str, Any]:
@@ -156,8 +155,9 @@ class Operation(_Group):
         pattern=r"^[a-z0-9]{0,32}$",
         description="Made when the crawl is created. It tells crawls apart in PostgreSQL, S3 and Prefect.",
     )
-    crawl_schedule: Schedule = Field(default="0 */6 * * *", description="When to crawl, in cron form, or off.")
-    nightly_schedule: Schedule = Field(default="0 3 * * *", description="When to run the nightly flow, or off.")
+    # Only Prefect's parser can say what these mean, so flows/schedules.py checks them.
+    crawl_schedule: str = Field(default="0 */6 * * *", description="When to crawl, as five cron fields, or off.")
+    nightly_schedule: str = Field(default="0 3 * * *", description="When to run the nightly flow, or off.")
     timezone: Annotated[str, Check(values.timezone)] | None = Field(
         default=None, description="The schedules' time zone, such as Europe/Paris. The machine's own, unless set."
     )

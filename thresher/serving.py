@@ -25,6 +25,7 @@ def serve_crawls(folders: list[Path], port: int) -> None:
     with suppress(KeyboardInterrupt), prefect_server(ui_port=port) as server:
         from flows.deployments import deployments_of, serve_deployments
 
+        deployments = [deployment for crawl in crawls for deployment in deployments_of(crawl)]
         server.wait()
         # Each run is a new Python that imports from its working folder first, so that must hold no tasks.py.
         (neutral := home() / "runs").mkdir(parents=True, exist_ok=True)
@@ -32,6 +33,4 @@ def serve_crawls(folders: list[Path], port: int) -> None:
         for crawl in crawls:
             say(f"{crawl.name}: crawl {crawl.settings.crawl_schedule!r}, nightly {crawl.settings.nightly_schedule!r}")
         ready = f"The Prefect UI is at {without_password(server.url).removesuffix('/api')}. Ctrl-C stops the schedules."
-        serve_deployments(
-            [deployment for crawl in crawls for deployment in deployments_of(crawl)], on_ready=lambda: say(ready)
-        )
+        serve_deployments(deployments, on_ready=lambda: say(ready))

@@ -1,11 +1,15 @@
 """Bad input gets one clear message, and changes nothing."""
 
 import os
+import sqlite3
 
 import pytest
 
+from flows.schedules import schedules_of
+from models.errors import ThresherError
+from storage.crawl import open_crawl
 from storage.folder import read_settings
-from tests.support.running import thresher
+from tests.support.running import configure, thresher
 from thresher.creation import prepare_crawl
 
 SEED = "--seed", "http://127.0.0.1/", "--max-pages", "0"  # Were the input let through, nothing would be fetched.
@@ -52,6 +56,44 @@ def test_a_misspelt_variable_is_named(tmp_path):
         "'dealy'"
         in thresher("crawl", tmp_path / "new", *SEED, ok=False, env=os.environ | {"THRESHER_DEALY": "2"}).stderr
     )
+
+
+def test_an_old_sqlite_is_named_and_nothing_is_created(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    with pytest.raises(ThresherError, match=r"needs SQLite 3\.35 or later, and this Python has 3\.34\.1"):
+        prepare_crawl(tmp_path / "new", {"seeds": ["a.test"]})
+    assert snapshot(tmp_path) == {}
+
+
+def test_schedules_are_checked_by_the_parser_that_runs_them(tmp_path):
+    def read(expression):
+        with open_crawl(tmp_path, {"nightly_schedule": expression}) as crawl:
+            return [schedule.cron for schedule in schedules_of(crawl, "nightly_schedule")]
+
+    prepare_crawl(tmp_path, {"seeds": ["a.test"]})
+    assert read("off") == []
+    for good in "0 3 * * *", "*/20 1-5 * * mon-fri", "0 3 L * *", "0 3 29 2 *", "0 3 * * 1#2", "@daily":
+        assert read(good) == [good]
+    for bad, message in {
+        "0 0 3 * * *": "more than five fields",
+        "0 0 3 * * * 2030": "more than five fields",
+        "0 3 LW * *": "not a cron expression",
+        "61 3 * * *": "not a cron expression",
+        "R 3 * * *": "not a cron expression",
+        "nightly": "not a cron expression",
+        "": "not a cron expression",
+        "0 3 31 2 *": "never comes",
+    }.items():
+        with pytest.raises(ThresherError, match=f"nightly_schedule: .*{message}"):
+            read(bad)
+
+
+def test_serve_refuses_a_bad_schedule_and_the_crawl_still_opens(tmp_path, prefect):
+    configure(tmp_path, crawl_schedule="0 0 3 * * *")
+    prepare_crawl(tmp_path, {"seeds": ["a.test"]})
+    assert "crawl_schedule: '0 0 3 * * *' has more than five fields" in thresher("serve", tmp_path, ok=False).stderr
+    thresher("status", tmp_path)
 
 
 def test_the_definition_is_saved_with_the_users_comments_and_the_limits_are_not(tmp_path, monkeypatch):
