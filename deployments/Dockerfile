@@ -4,4 +4,6 @@ COPY . /src
 RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[dask]" && rm -r /src
 RUN useradd --create-home thresher && install --directory --owner thresher /crawls
 USER thresher
+# Prefect copies its UI before it serves it, and this user cannot write to site-packages.
+ENV PREFECT_UI_STATIC_DIRECTORY=/home/thresher/prefect-ui
 WORKDIR /home/thresher

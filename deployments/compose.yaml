@@ -1,17 +1,21 @@
 # Prefect, PostgreSQL, an S3 server and Dask. See "More than one machine" in docs/operating.md.
+# Secrets are only ever whole values of variables, never part of a URL, a command or JSON, so any character will do.
 name: thresher
 
+x-s3-keys: &s3-keys
+  AWS_ACCESS_KEY_ID: thresher
+  AWS_SECRET_ACCESS_KEY: ${S3_SECRET:?set S3_SECRET}
+
 x-thresher: &thresher
-  build: {context: .., dockerfile: deployments/Dockerfile}
   image: thresher-crawler
+  pull_policy: never # The prefect service builds it, once for all.
   restart: unless-stopped
   environment: &environment
+    <<: *s3-keys
     PREFECT_API_URL: http://prefect:4200/api
     PREFECT_SERVER_ANALYTICS_ENABLED: "false"
     DO_NOT_TRACK: "1"
     AWS_ENDPOINT_URL: http://s3:8333
-    AWS_ACCESS_KEY_ID: thresher
-    AWS_SECRET_ACCESS_KEY: ${S3_SECRET:?set S3_SECRET}
     AWS_DEFAULT_REGION: us-east-1
     OPENBLAS_NUM_THREADS: "1"
 
@@ -28,8 +32,8 @@ services:
   s3:
     image: chrislusf/seaweedfs
     restart: unless-stopped
-    command: server -dir=/data -master.telemetry=false -s3 -s3.config=/s3.json
-    configs: [{source: s3, target: /s3.json}]
+    command: server -dir=/data -master.telemetry=false -s3
+    environment: *s3-keys # SeaweedFS makes these its administrator's.
     volumes: [s3:/data]
 
   bucket:
@@ -47,14 +51,15 @@ services:
 
   prefect:
     <<: *thresher
-    command: prefect server start --host 0.0.0.0
+    build: {context: .., dockerfile: deployments/Dockerfile}
+    command: python -m thresher.server_process 4200 --host 0.0.0.0 --name prefect
     ports: ["127.0.0.1:4200:4200"] # The UI has no login, so it is published on loopback only.
     environment:
       <<: *environment
-      PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
-      PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://thresher:${POSTGRES_PASSWORD}@postgres/thresher
-      PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE: "1000"
-      PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
+      PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://thresher@postgres/thresher
+      PGPASSWORD: ${POSTGRES_PASSWORD}
+      PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED: events,flow_runs
+      PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD: P30D
     depends_on: {postgres: {condition: service_healthy}}
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:4200/api/health')"]
@@ -85,11 +90,5 @@ services:
       prefect: {condition: service_healthy}
       bucket: {condition: service_completed_successfully}
       dask-worker: {condition: service_started}
-
-configs:
-  s3:
-    content: |
-      {"identities": [{"name": "thresher", "actions": ["Admin", "Read", "Write", "List"],
-                       "credentials": [{"accessKey": "thresher", "secretKey": "${S3_SECRET}"}]}]}
 
 volumes: {postgres: {}, s3: {}, crawls: {}}

@@ -23,6 +23,7 @@ from prefect.tasks import Task
 from flows.naming import deployment_name
 from flows.round import round_flow
 from models.errors import StorageError
+from storage.crawl import Crawl, open_crawl
 from storage.crawling.rounds import StoredRound
 from tasks.round.lifecycle import cause_of
 from tasks.session import Session
@@ -39,7 +40,7 @@ class Rounds:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._deployment = _round_deployment(session)
+        self._deployment = _round_deployment(session.crawl)
         self._threads = ThreadPoolExecutor(_OVERLAPPING)
         self._running: dict[Future[State[Any]], int] = {}
         self.failures_in_a_row = 0
@@ -100,12 +101,18 @@ class Rounds:
 
 def rerun_round(folder: Path, stored: StoredRound, flags: dict[str, Any]) -> str | None:
     """Run a failed round again, and return the cause if it fails again. The UI shows it as a retry of the same run."""
+    parameters = {"folder": str(folder), "number": stored.number, "limits": flags}
     flow_run = None
-    with get_client(sync_client=True) as client, suppress(ObjectNotFound):
-        if stored.flow_run:
-            client.set_flow_run_state(UUID(stored.flow_run), Pending(), force=True)
-            flow_run = client.read_flow_run(UUID(stored.flow_run))
-    state = _run(flow_run, {"folder": str(folder), "number": stored.number, "limits": flags})
+    with get_client(sync_client=True) as client:
+        with suppress(ObjectNotFound):
+            if stored.flow_run:
+                client.set_flow_run_state(UUID(stored.flow_run), Pending(), force=True)
+                flow_run = client.read_flow_run(UUID(stored.flow_run))
+        if not flow_run:  # It is older than the history, or on another server.
+            with open_crawl(folder) as crawl:
+                deployment = _round_deployment(crawl)
+            flow_run = client.create_flow_run_from_deployment(deployment, parameters=parameters, state=Pending())
+    state = _run(flow_run, parameters)
     return None if state.is_completed() else cause_of(state.result(raise_on_failure=False))
 
 
@@ -118,12 +125,12 @@ def mark_crashed(flow_runs: list[str]) -> None:
                     client.set_flow_run_state(UUID(flow_run), Crashed(message="Its process was killed."), force=True)
 
 
-def _run(flow_run: FlowRun | None, parameters: dict[str, Any]) -> State[Any]:
+def _run(flow_run: FlowRun, parameters: dict[str, Any]) -> State[Any]:
     return cast("State[Any]", run_flow(round_flow, flow_run=flow_run, parameters=parameters, return_type="state"))
 
 
-def _round_deployment(session: Session) -> UUID:
-    own = deployment_name(session.crawl)
+def _round_deployment(crawl: Crawl) -> UUID:
+    own = deployment_name(crawl)
     with get_client(sync_client=True) as client:
         for name in own, _SHARED_DEPLOYMENT:
             with suppress(ObjectNotFound):

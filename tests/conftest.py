@@ -7,9 +7,11 @@ for _name in [name for name in os.environ if name.startswith(("PREFECT_", "THRES
     del os.environ[_name]
 os.environ |= {"PREFECT_HOME": tempfile.mkdtemp(prefix="prefect-"), "OPENBLAS_NUM_THREADS": "1"}
 
+import errno
 import itertools
+import socket
 import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 from hypothesis import settings
@@ -34,6 +36,33 @@ def pytest_unconfigure():
     _session.close()
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    with _skipping_without_loopback_range():
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    with _skipping_without_loopback_range():
+        return (yield)
+
+
+@contextmanager
+def _skipping_without_loopback_range():
+    """Linux has all of 127.0.0.0/8, so each site of a test can be a host of its own. macOS has only 127.0.0.1."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EADDRNOTAVAIL:
+            with socket.socket() as probe:
+                try:
+                    probe.bind(("127.0.77.1", 0))
+                except OSError:
+                    pytest.skip("this machine has no loopback addresses such as 127.0.77.1, as on macOS")
+        raise
+
+
 @pytest.fixture(scope="session")
 def prefect():
     """A real Prefect server, which commands started by the tests use too."""
@@ -52,9 +81,8 @@ def own_prefect(tmp_path):
         closing(sqlite3.connect(home / "prefect.db")) as copy,
     ):
         made.backup(copy)  # Creating one takes ten seconds.
-    return {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"} | {
-        "PREFECT_HOME": str(home)
-    }
+    shared = {"PREFECT_API_URL", "PREFECT_API_AUTH_STRING"}
+    return {name: value for name, value in os.environ.items() if name not in shared} | {"PREFECT_HOME": str(home)}
 
 
 @pytest.fixture

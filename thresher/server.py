@@ -6,6 +6,7 @@ Nothing here imports Prefect before its settings are in the environment, because
 import fcntl
 import http.client
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -23,21 +24,12 @@ from platformdirs import user_state_path
 from models.errors import ServerLostError, ThresherError
 from models.setting_values import without_password
 
-_NO_USAGE_REPORTS = {
+NO_USAGE_REPORTS = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "DO_NOT_TRACK": "1",
 }
-_SERVICES = "PREFECT_SERVER_SERVICES"
-_SERVER = {
-    # Without batches, back-to-back subflows stall on the server's own writes.
-    f"{_SERVICES}_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
-    f"{_SERVICES}_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
-    f"{_SERVICES}_EVENT_PERSISTER_BATCH_SIZE": "1000",
-    # So that a restart of the server does not crash a run that holds a concurrency slot.
-    "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
-    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-}
+SERVICES = "PREFECT_SERVER_SERVICES"
 # A private server only keeps records. It must not start the scheduled runs that are in the same database.
 _UNUSED = (
     "SCHEDULER",
@@ -50,7 +42,7 @@ _UNUSED = (
     "CLEANUP_RECONCILER",
     "EVENT_PERSISTER",
 )
-_PRIVATE = {f"{_SERVICES}_{name}_ENABLED": "false" for name in _UNUSED} | {
+_PRIVATE = {f"{SERVICES}_{name}_ENABLED": "false" for name in _UNUSED} | {
     "PREFECT_SERVER_UI_ENABLED": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
 }
@@ -107,7 +99,7 @@ def home() -> Path:
 @contextmanager
 def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
     """Point this process at a server, starting one if need be. With `ui_port`, that one serves the UI and schedules."""
-    os.environ.update(_NO_USAGE_REPORTS)
+    os.environ.update(NO_USAGE_REPORTS)
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # Logs go to the UI.
     # Not seven "Completed" a round.
     os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
@@ -115,22 +107,29 @@ def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
         yield Server(users_own, is_ours=False)
         return
     home().mkdir(parents=True, exist_ok=True)
+    is_own_home = not os.environ.get("PREFECT_HOME")
     # A crawl's proxy is for pages. Calls to a server on loopback must not go through one.
     no_proxy = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
-    os.environ.update(PREFECT_HOME=str(home()), no_proxy=no_proxy, NO_PROXY=no_proxy)
-    notice = home() / "serving"
-    if ui_port is None and notice.exists() and _is_healthy(url := notice.read_text()):
-        os.environ["PREFECT_API_URL"] = url
-        yield Server(url)
-        return
     with ExitStack() as stack:
+        stack.enter_context(_variables(PREFECT_HOME=str(home()), no_proxy=no_proxy, NO_PROXY=no_proxy))
+        notice = home() / "serving"
+        if ui_port is None and notice.exists() and _is_healthy(url := notice.read_text()):
+            stack.enter_context(_variables(PREFECT_API_URL=url))
+            yield Server(url)
+            return
         starting = stack.enter_context(ExitStack())
         # Two servers must not create or migrate the shared database at once.
         fcntl.flock(starting.enter_context((home() / "starting.lock").open("a")), fcntl.LOCK_EX)
         port = _free_port(ui_port or 0)
-        url = os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
-        stack.callback(os.environ.pop, "PREFECT_API_URL")
-        process = stack.enter_context(_server_process(port, is_private=ui_port is None))
+        url = f"http://127.0.0.1:{port}/api"
+        stack.enter_context(_variables(PREFECT_API_URL=url))
+        environment = dict(os.environ)
+        if ui_port is None:
+            # It travels in the environment, which other users cannot read. Prefect hands it on to Dask's workers.
+            token = f"thresher:{secrets.token_urlsafe()}"
+            stack.enter_context(_variables(PREFECT_API_AUTH_STRING=token))
+            environment = _PRIVATE | dict(os.environ) | {"PREFECT_SERVER_API_AUTH_STRING": token}
+        process = stack.enter_context(_server_process(port, environment, is_own_home=is_own_home))
         if ui_port is not None:
             notice.write_text(url)
             stack.callback(notice.unlink, missing_ok=True)
@@ -138,16 +137,27 @@ def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
 
 
 @contextmanager
-def _server_process(port: int, *, is_private: bool) -> Iterator["subprocess.Popen[bytes]"]:
-    environment = (
-        _SERVER
-        | (_PRIVATE if is_private else {})
-        | dict(os.environ)
-        | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"}
-    )
+def _variables(**values: str) -> Iterator[None]:
+    """Set environment variables for the length of a block, so that the next server does not take them as the user's."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+@contextmanager
+def _server_process(
+    port: int, environment: dict[str, str], *, is_own_home: bool
+) -> Iterator["subprocess.Popen[bytes]"]:
+    environment = environment | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"}
+    options = ["--child", "--own-home"] if is_own_home else ["--child"]
     with (home() / "server.log").open("wb") as log:
         # In a session of its own, so that Ctrl-C reaches only us. It ends when its standard input closes.
-        command = [sys.executable, "-P", "-m", "thresher.server_process", str(port)]
+        command = [sys.executable, "-P", "-m", "thresher.server_process", str(port), *options]
         process = subprocess.Popen(
             command, env=environment, stdin=subprocess.PIPE, stdout=log, stderr=log, cwd=home(), start_new_session=True
         )
