@@ -166,7 +166,7 @@ class Operation(_Group):
         default=10.0,
         gt=0,
         le=200,
-        description="The largest body, both as sent and inflated. Sitemaps may inflate to 50.",
+        description="The largest body, both as sent and inflated. Sitemaps may have 50.",
     )
     max_disk_gb: float | None = Field(default=None, gt=0, description="Stop when the crawl's folder reaches this size.")
     concurrency: int = Field(default=256, ge=1, le=1_024, description="The most hosts fetched from at one time.")

@@ -67,6 +67,29 @@ def test_a_change_of_setting_retries_what_it_refused_and_nothing_else(folder, ne
     assert (len(stored(folder)), len(site.paths), len(other.paths)) == (5, 9, 1)
 
 
+def test_a_redirect_that_sets_a_cookie_may_come_back_on_every_visit(folder, new_site):
+    direct, roundabout, endless = sites = [new_site() for _ in range(3)]
+
+    def gate(otherwise):
+        return lambda seen: page("Inside", f"Seen at {seen.started}") if "cookie" in seen.headers else otherwise
+
+    direct.routes["/"] = gate(reply("", "302 Found", Location="/", Set_Cookie="seen=1"))
+    roundabout.routes = {
+        "/": gate(redirect("/one")),
+        "/one": redirect("/two"),
+        "/two": reply("", "302 Found", Location="/three", Set_Cookie="seen=1"),
+        "/three": redirect("/"),
+    }
+    endless.routes["/"] = reply("", "302 Found", Location="/", Set_Cookie="seen=1")
+    crawl(folder, seeds=[site.origin for site in sites])
+    first = stored(folder)
+    assert first.keys() == {f"{direct.origin}/", f"{roundabout.origin}/"}
+    assert (outcomes(folder)[f"{endless.origin}/"], len(endless.paths)) == ("bad-redirect", 11)
+    let_days_pass(folder, 2)
+    crawl(folder)
+    assert [found.text != first[url].text for url, found in stored(folder).items()] == [True, True]
+
+
 def test_a_page_that_robots_txt_once_refused_is_revisited_for_good(folder, site):
     site.routes = {"/": page("Index", "", ["/a"]), "/a": page("A", prose("birds", 1))}
     for rules in "", "Disallow: /a", "", "":
