@@ -12,7 +12,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.webs import load_tasks, print_table, testweb
-from models.ranking import strategies, weights
+from thresher.models.ranking import strategies, weights
 
 
 def without(removed):

@@ -18,9 +18,9 @@ import requests
 
 from benchmarks.speed import LATENCY, seed_file, thresher_command
 from benchmarks.webs import print_table, shortest_gap, testweb
-from storage.folder import read_settings
 from tests.support import services
 from tests.support.running import THRESHER, background, sql, until
+from thresher.storage.folder import read_settings
 
 
 def as_command(command, _log):

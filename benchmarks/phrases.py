@@ -19,10 +19,10 @@ from sqlalchemy import text
 
 from benchmarks.measure import LOOPBACK, THRESHER
 from benchmarks.webs import print_table, testweb
-from models.text.tokens import bare, fold, split_chunk, split_chunks
-from storage.crawl import open_crawl
-from storage.views import documents, phrase_lists
+from thresher.models.text.tokens import bare, fold, split_chunk, split_chunks
 from thresher.running import flows_ready
+from thresher.storage.crawl import open_crawl
+from thresher.storage.views import documents, phrase_lists
 
 FIRST_CRAWL = 17_810  # Of 17,992 requests, which leaves 1% for the second run.
 TRENDS = ("2004-06-11", "2004-07-09", "2004-07-31")
@@ -85,8 +85,8 @@ def size_of(connection, *tables):
 
 def main():
     with testweb.serving("blogs") as (port, _), tempfile.TemporaryDirectory() as scratch, flows_ready():
-        from flows.nightly import phrases_flow
-        from tasks.nightly.promote import clean
+        from thresher.flows.nightly import phrases_flow
+        from thresher.tasks.nightly.promote import clean
 
         def crawl_and_time(budget):
             command = [THRESHER, "crawl", folder, "--seed", f"127.15.0.1:{port}/", "--scope", "web", "--delay", "0"]

@@ -9,9 +9,8 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-import tasks.step
 
-tasks.step.step = lambda *_, **__: lambda function: function
+thresher.tasks.step.step = lambda *_, **__: lambda function: function
 logging.disable(logging.WARNING)
 
 import math
@@ -23,25 +22,25 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.webs import PORT, address_of, testweb
-from models.fetching import Fetch, FetchReport, Response
-from models.ranking.strategies import strategy_of
-from storage.archive.warc import WarcWriter, response_record
-from storage.crawl import open_crawl
-from storage.crawling import rounds
-from tasks.definition import apply_definition
-from tasks.finish import finish_run
-from tasks.nightly.retrain import FirstTraining
-from tasks.pacing import Pacer
-from tasks.round.commit import commit
-from tasks.round.evaluate import evaluate_links
-from tasks.round.fetch import fetch
-from tasks.round.parse import parse
-from tasks.round.prune import prune_tunnels
-from tasks.round.score import score
-from tasks.round.select import select
-from tasks.session import Session
-from tasks.workers import jobs
 from thresher.creation import prepare_crawl
+from thresher.models.fetching import Fetch, FetchReport, Response
+from thresher.models.ranking.strategies import strategy_of
+from thresher.storage.archive.warc import WarcWriter, response_record
+from thresher.storage.crawl import open_crawl
+from thresher.storage.crawling import rounds
+from thresher.tasks.definition import apply_definition
+from thresher.tasks.finish import finish_run
+from thresher.tasks.nightly.retrain import FirstTraining
+from thresher.tasks.pacing import Pacer
+from thresher.tasks.round.commit import commit
+from thresher.tasks.round.evaluate import evaluate_links
+from thresher.tasks.round.fetch import fetch
+from thresher.tasks.round.parse import parse
+from thresher.tasks.round.prune import prune_tunnels
+from thresher.tasks.round.score import score
+from thresher.tasks.round.select import select
+from thresher.tasks.session import Session
+from thresher.tasks.workers import jobs
 
 
 class ReplayWorkers:

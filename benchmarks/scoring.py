@@ -13,17 +13,17 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from benchmarks.webs import address_of, load_tasks, print_table, testweb
-from models.arrays import unit
-from models.relevance.profile import Profiles
-from models.web.urls import url_id
-from storage.corpus import scores
-from storage.views import documents
-from tasks.definition import rescore_for_topic
-from tasks.nightly.back_index import back_index
-from tasks.nightly.promote import promote
-from tasks.nightly.retrain import rescore_pages, retrain
-from tasks.nightly.score_phrases import score_promoted
-from tasks.scoring import load_scorer, refit
+from thresher.models.arrays import unit
+from thresher.models.relevance.profile import Profiles
+from thresher.models.web.urls import url_id
+from thresher.storage.corpus import scores
+from thresher.storage.views import documents
+from thresher.tasks.definition import rescore_for_topic
+from thresher.tasks.nightly.back_index import back_index
+from thresher.tasks.nightly.promote import promote
+from thresher.tasks.nightly.retrain import rescore_pages, retrain
+from thresher.tasks.nightly.score_phrases import score_promoted
+from thresher.tasks.scoring import load_scorer, refit
 
 CHINESE = {
     "sport": "体育 比赛 球队",

@@ -19,13 +19,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.webs import HERE, PORT, address_of, load_tasks, print_table, testweb
-from models.parsing.html import parse_html
-from models.reading import analyse
-from models.relevance.profile import Profile, Profiles
-from models.relevance.scorer import Scorer
-from models.relevance.topic import Topic
-from models.settings import StrategyName
-from storage.views import documents
+from thresher.models.parsing.html import parse_html
+from thresher.models.reading import analyse
+from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.scorer import Scorer
+from thresher.models.relevance.topic import Topic
+from thresher.models.settings import StrategyName
+from thresher.storage.views import documents
 
 SCRAPY = "Scrapy best-first"
 POINTS = np.linspace(0.1, 3, 59)  # In multiples of a task's size.

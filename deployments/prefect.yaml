@@ -17,20 +17,20 @@ definitions:
 
 deployments:
   - <<: *deployment
-    entrypoint: flows.crawl.crawl_flow
+    entrypoint: thresher.flows.crawl.crawl_flow
     concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
     schedules:
       - cron: "0 */6 * * *"
   - <<: *deployment
-    entrypoint: flows.nightly.nightly_flow
+    entrypoint: thresher.flows.nightly.nightly_flow
     concurrency_limit: {limit: 1, collision_strategy: ENQUEUE}
     schedules:
       - cron: "0 3 * * *"
   - <<: *deployment
-    entrypoint: flows.round.round_flow
+    entrypoint: thresher.flows.round.round_flow
   - <<: *deployment
-    entrypoint: flows.nightly.retrain_flow
+    entrypoint: thresher.flows.nightly.retrain_flow
   - <<: *deployment
-    entrypoint: flows.nightly.phrases_flow
+    entrypoint: thresher.flows.nightly.phrases_flow
   - <<: *deployment
-    entrypoint: flows.nightly.archive_flow
+    entrypoint: thresher.flows.nightly.archive_flow

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from models.outcomes import Outcome
-from models.settings import Definition, Limits, Operation
 from thresher.app import COMMANDS, app
+from thresher.models.outcomes import Outcome
+from thresher.models.settings import Definition, Limits, Operation
 
 PATH = Path(__file__).with_suffix(".md")
 _OPENING = """# Settings and commands

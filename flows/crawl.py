@@ -7,19 +7,19 @@ from typing import Any
 from prefect import flow, get_run_logger
 from prefect.runtime import flow_run
 
-from flows.launch import Rounds, mark_crashed
-from flows.naming import flags_of, run_name
-from models.errors import ThresherError
-from models.links.selection import OVERLAP_FROM
-from models.settings import RunLimits
-from storage.crawling import rounds
-from tasks.artifacts import ProgressArtifact, report_crawl
-from tasks.definition import apply_definition
-from tasks.finish import finish_run
-from tasks.nightly.retrain import FirstTraining
-from tasks.pacing import FAILURES_IN_A_ROW, Pacer
-from tasks.recovery import recover
-from tasks.session import Session, session_of
+from thresher.flows.launch import Rounds, mark_crashed
+from thresher.flows.naming import flags_of, run_name
+from thresher.models.errors import ThresherError
+from thresher.models.links.selection import OVERLAP_FROM
+from thresher.models.settings import RunLimits
+from thresher.storage.crawling import rounds
+from thresher.tasks.artifacts import ProgressArtifact, report_crawl
+from thresher.tasks.definition import apply_definition
+from thresher.tasks.finish import finish_run
+from thresher.tasks.nightly.retrain import FirstTraining
+from thresher.tasks.pacing import FAILURES_IN_A_ROW, Pacer
+from thresher.tasks.recovery import recover
+from thresher.tasks.session import Session, session_of
 
 _IDLE_SECONDS = 0.2
 

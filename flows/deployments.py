@@ -10,12 +10,12 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
 from prefect.types.entrypoint import EntrypointType
 
-from flows.crawl import crawl_flow
-from flows.naming import deployment_name
-from flows.nightly import archive_flow, nightly_flow, phrases_flow, retrain_flow
-from flows.round import round_flow
-from flows.schedules import schedules_of
-from storage.crawl import Crawl
+from thresher.flows.crawl import crawl_flow
+from thresher.flows.naming import deployment_name
+from thresher.flows.nightly import archive_flow, nightly_flow, phrases_flow, retrain_flow
+from thresher.flows.round import round_flow
+from thresher.flows.schedules import schedules_of
+from thresher.storage.crawl import Crawl
 
 _POLL_SECONDS = 3
 

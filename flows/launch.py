@@ -20,13 +20,13 @@ from prefect.flow_engine import run_flow
 from prefect.states import Cancelled, Crashed, Pending
 from prefect.tasks import Task
 
-from flows.naming import deployment_name
-from flows.round import round_flow
-from models.errors import StorageError
-from storage.crawl import Crawl, open_crawl
-from storage.crawling.rounds import StoredRound
-from tasks.round.lifecycle import cause_of
-from tasks.session import Session
+from thresher.flows.naming import deployment_name
+from thresher.flows.round import round_flow
+from thresher.models.errors import StorageError
+from thresher.storage.crawl import Crawl, open_crawl
+from thresher.storage.crawling.rounds import StoredRound
+from thresher.tasks.round.lifecycle import cause_of
+from thresher.tasks.session import Session
 
 # The name in deployments/prefect.yaml.
 _SHARED_DEPLOYMENT = "thresher"
@@ -137,5 +137,8 @@ def _round_deployment(crawl: Crawl) -> UUID:
                 return client.read_deployment_by_name(f"{round_flow.name}/{name}").id
         # `thresher serve` takes this deployment over, and can then retry rounds from before it started.
         return client.create_deployment(
-            client.create_flow(round_flow), own, entrypoint="flows.round.round_flow", enforce_parameter_schema=False
+            client.create_flow(round_flow),
+            own,
+            entrypoint="thresher.flows.round.round_flow",
+            enforce_parameter_schema=False,
         )

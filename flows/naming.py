@@ -6,8 +6,8 @@ from typing import Any
 
 from prefect.runtime import flow_run
 
-from models.settings import RunLimits
-from storage.crawl import Crawl
+from thresher.models.settings import RunLimits
+from thresher.storage.crawl import Crawl
 
 
 def run_name(what: str) -> Callable[[], str]:

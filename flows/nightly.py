@@ -2,16 +2,16 @@
 
 from prefect import flow, get_run_logger
 
-from flows.naming import run_name
-from models.errors import ThresherError
-from models.text.counting import counted
-from storage.crawl import PHRASES_LOCK, RETRAIN_LOCK, open_crawl
-from tasks.artifacts import report_phrases
-from tasks.nightly.archive import archive
-from tasks.nightly.back_index import back_index
-from tasks.nightly.promote import clean, promote
-from tasks.nightly.retrain import rescore_pages, retrain
-from tasks.nightly.score_phrases import score_promoted
+from thresher.flows.naming import run_name
+from thresher.models.errors import ThresherError
+from thresher.models.text.counting import counted
+from thresher.storage.crawl import PHRASES_LOCK, RETRAIN_LOCK, open_crawl
+from thresher.tasks.artifacts import report_phrases
+from thresher.tasks.nightly.archive import archive
+from thresher.tasks.nightly.back_index import back_index
+from thresher.tasks.nightly.promote import clean, promote
+from thresher.tasks.nightly.retrain import rescore_pages, retrain
+from thresher.tasks.nightly.score_phrases import score_promoted
 
 
 @flow(name="phrases", flow_run_name=run_name("phrases"), persist_result=False)

@@ -3,19 +3,19 @@
 from prefect import flow
 from prefect.runtime import flow_run
 
-from flows.naming import flags_of, run_name
-from models.ranking.strategies import strategy_of
-from models.settings import RunLimits
-from storage.crawl import RANKING_LOCK
-from tasks.artifacts import report_round
-from tasks.round.commit import commit
-from tasks.round.evaluate import evaluate_links
-from tasks.round.fetch import fetch
-from tasks.round.lifecycle import running_round
-from tasks.round.parse import parse
-from tasks.round.prune import prune_tunnels
-from tasks.round.score import score
-from tasks.round.select import select
+from thresher.flows.naming import flags_of, run_name
+from thresher.models.ranking.strategies import strategy_of
+from thresher.models.settings import RunLimits
+from thresher.storage.crawl import RANKING_LOCK
+from thresher.tasks.artifacts import report_round
+from thresher.tasks.round.commit import commit
+from thresher.tasks.round.evaluate import evaluate_links
+from thresher.tasks.round.fetch import fetch
+from thresher.tasks.round.lifecycle import running_round
+from thresher.tasks.round.parse import parse
+from thresher.tasks.round.prune import prune_tunnels
+from thresher.tasks.round.score import score
+from thresher.tasks.round.select import select
 
 
 @flow(name="round", flow_run_name=run_name("round {number}"), persist_result=False)

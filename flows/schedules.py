@@ -4,8 +4,8 @@ from prefect._vendor.croniter.croniter import CroniterBadDateError, croniter
 from prefect.schedules import Cron, Schedule
 from tzlocal import get_localzone_name
 
-from models.errors import ThresherError
-from storage.crawl import Crawl
+from thresher.models.errors import ThresherError
+from thresher.storage.crawl import Crawl
 
 # Prefect reads a sixth field as seconds, where most schedulers put them first. To it, "0 0 3 * * *" is every second
 # of the first minute of the month's third day.

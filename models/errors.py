@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from models.outcomes import Outcome
+from thresher.models.outcomes import Outcome
 
 
 class ThresherError(Exception):

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from models.outcomes import Outcome
-from models.parsing.document import Kind
-from models.settings import Settings
-from models.web.politeness import Host
+from thresher.models.outcomes import Outcome
+from thresher.models.parsing.document import Kind
+from thresher.models.settings import Settings
+from thresher.models.web.politeness import Host
 
 
 @dataclass(frozen=True, slots=True)

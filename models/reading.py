@@ -6,27 +6,27 @@ from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
-from models.compression import compress
-from models.errors import PageError
-from models.fetching import Response
-from models.hashing import hash63
-from models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
-from models.outcomes import Outcome, outcome_of_status
-from models.pages.walls import CHALLENGE_HEADERS, Wording, is_wall
-from models.parsing.content import parse_response
-from models.parsing.document import Document, Kind, Link
-from models.phrases.candidates import extract_candidates
-from models.phrases.matching import page_words
-from models.relevance.profile import Profile
-from models.relevance.topic import Topic
-from models.text.fingerprints import Fingerprint, fingerprint
-from models.text.keywords import page_keywords
-from models.text.language import detect_language
-from models.text.lexicon import lexicon
-from models.web.directives import read_directives
-from models.web.scope import Scope
-from models.web.sites import site_of_host, site_of_page
-from models.web.urls import host_of, is_home_page, resolve_location, url_id
+from thresher.models.compression import compress
+from thresher.models.errors import PageError
+from thresher.models.fetching import Response
+from thresher.models.hashing import hash63
+from thresher.models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
+from thresher.models.outcomes import Outcome, outcome_of_status
+from thresher.models.pages.walls import CHALLENGE_HEADERS, Wording, is_wall
+from thresher.models.parsing.content import parse_response
+from thresher.models.parsing.document import Document, Kind, Link
+from thresher.models.phrases.candidates import extract_candidates
+from thresher.models.phrases.matching import page_words
+from thresher.models.relevance.profile import Profile
+from thresher.models.relevance.topic import Topic
+from thresher.models.text.fingerprints import Fingerprint, fingerprint
+from thresher.models.text.keywords import page_keywords
+from thresher.models.text.language import detect_language
+from thresher.models.text.lexicon import lexicon
+from thresher.models.web.directives import read_directives
+from thresher.models.web.scope import Scope
+from thresher.models.web.sites import site_of_host, site_of_page
+from thresher.models.web.urls import host_of, is_home_page, resolve_location, url_id
 
 # A page whose anchors make up this share of its text is a list of other pages.
 _LISTING_SHARE = 0.5

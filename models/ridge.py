@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats
+from thresher.models.arrays import Floats
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ from pydantic import AfterValidator as Check
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, create_model, model_validator
 from pydantic import BeforeValidator as Prepare
 
-from models import setting_values as values
-from models.errors import ThresherError
+from thresher.models import setting_values as values
+from thresher.models.errors import ThresherError
 
 ENV_PREFIX = "THRESHER_"
 StrategyName = Literal["thresher", "improved-shark", "content-link", "shark", "best-first", "breadth-first"]

@@ -23,7 +23,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from storage.schema import CleanText
+from thresher.storage.schema import CleanText
 
 _BATCH = 20_000
 

@@ -4,8 +4,8 @@ import time
 
 from sqlalchemy import ColumnElement, bindparam, literal_column
 
-from models.outcomes import State
-from storage.schema import features, pages, phrases, urls
+from thresher.models.outcomes import State
+from thresher.storage.schema import features, pages, phrases, urls
 
 WITH_FEATURES = pages.join(features, features.c.page == pages.c.number)
 # A page that names a date to be unavailable after goes then, with no need of a run.

@@ -5,10 +5,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from models.errors import ThresherError
-from models.settings import Settings
-from storage.database import Database
-from storage.folder import check_same_database, read_settings
+from thresher.models.errors import ThresherError
+from thresher.models.settings import Settings
+from thresher.storage.database import Database
+from thresher.storage.folder import check_same_database, read_settings
 
 # Held by whoever fetches, and by whoever reads and then rewrites scores and priorities.
 CRAWL_LOCK, RANKING_LOCK = "crawl", "ranking"

@@ -12,10 +12,10 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, inspect, make_url, select, text
 
-from models.errors import BusyError, StorageError, ThresherError
-from models.hashing import hash63
-from models.settings import Settings
-from storage.schema import REVISION
+from thresher.models.errors import BusyError, StorageError, ThresherError
+from thresher.models.hashing import hash63
+from thresher.models.settings import Settings
+from thresher.storage.schema import REVISION
 
 SQLITE_FILE = "crawl.db"
 # The first with RETURNING.
@@ -40,7 +40,7 @@ class Database:
             self._engine = _sqlite_engine(folder / SQLITE_FILE, _READER_CACHE_KB)
             self._writing_engine = _sqlite_engine(folder / SQLITE_FILE, _WRITER_CACHE_KB)
         else:
-            from storage.postgres import AdvisoryLocks, postgres_engine  # The driver is slow to import.
+            from thresher.storage.postgres import AdvisoryLocks, postgres_engine  # The driver is slow to import.
 
             url = make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
             self._place = f"{url.database} at {url.host}"
@@ -52,7 +52,7 @@ class Database:
         with self.reading() as connection:
             if _revision(connection) == REVISION:
                 return
-        from storage.migrations import upgrade  # Alembic is slow to import, and seldom needed.
+        from thresher.storage.migrations import upgrade  # Alembic is slow to import, and seldom needed.
 
         with self.writing() as connection:
             if not self.is_sqlite:

@@ -2,9 +2,9 @@
 
 from sqlalchemy import Connection
 
-from models.hashing import hash63
-from models.settings import Definition, Settings
-from storage import facts
+from thresher.models.hashing import hash63
+from thresher.models.settings import Definition, Settings
+from thresher.storage import facts
 
 TOPIC = frozenset({"topic", "examples", "exclude", "strategy"})
 SCOPE = frozenset({"scope", "include", "skip", "languages"})

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select
 
-from storage.bulk import upsert_rows
-from storage.schema import facts
+from thresher.storage.bulk import upsert_rows
+from thresher.storage.schema import facts
 
 
 class Fact(StrEnum):

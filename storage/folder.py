@@ -10,10 +10,10 @@ from typing import IO, Any
 
 from w3lib.encoding import html_to_unicode
 
-from models.errors import ThresherError
-from models.setting_values import without_password
-from models.settings import Definition, Settings, from_environment, validate
-from storage.database import SQLITE_FILE
+from thresher.models.errors import ThresherError
+from thresher.models.setting_values import without_password
+from thresher.models.settings import Definition, Settings, from_environment, validate
+from thresher.storage.database import SQLITE_FILE
 
 SETTINGS_FILE = "crawl.toml"
 WARC_FOLDER, MODELS_FOLDER, EXAMPLES_FOLDER = "warc", "models", "examples"

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from models.errors import StorageError
-from models.hashing import hash63
-from models.links.clusters import FOLDER, cluster_names
-from models.outcomes import Outcome, State
-from models.web.sites import belongs_to
-from storage.bulk import among
-from storage.corpus import search
-from storage.crawling import frontier
-from storage.database import Database
-from storage.schema import bands, fetches, marks, pages, robots, urls, yields
+from thresher.models.errors import StorageError
+from thresher.models.hashing import hash63
+from thresher.models.links.clusters import FOLDER, cluster_names
+from thresher.models.outcomes import Outcome, State
+from thresher.models.web.sites import belongs_to
+from thresher.storage.bulk import among
+from thresher.storage.corpus import search
+from thresher.storage.crawling import frontier
+from thresher.storage.database import Database
+from thresher.storage.schema import bands, fetches, marks, pages, robots, urls, yields
 
 # Any command but a long export has finished reading by then.
 _READER_MILLISECONDS = 5_000

@@ -8,8 +8,8 @@ from typing import Any
 import psycopg
 from sqlalchemy import URL, Engine, create_engine, event
 
-from models.errors import StorageError
-from models.hashing import hash63
+from thresher.models.errors import StorageError
+from thresher.models.hashing import hash63
 
 # A lock's connection is silent for long stretches, and firewalls drop those after a few minutes.
 _KEEPALIVE_SECONDS = 60

@@ -6,8 +6,8 @@ from copy import copy
 
 from sqlalchemy import Connection
 
-from storage.crawl import RANKING_LOCK, Crawl
-from storage.database import Database
+from thresher.storage.crawl import RANKING_LOCK, Crawl
+from thresher.storage.database import Database
 
 
 class _Joined(Database):

@@ -21,15 +21,15 @@ from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey, Ar
 from prefect.client.schemas.objects import Artifact
 from prefect.client.schemas.sorting import ArtifactSort
 
-from models.charts import harvest_chart, sparkline
-from models.outcomes import Outcome
-from models.web.sites import belongs_to
-from models.web.urls import resolve
-from storage.corpus import phrases
-from storage.crawl import Crawl
-from storage.crawling import fetches, rounds
-from storage.views import overview, phrase_lists
-from tasks.session import Session
+from thresher.models.charts import harvest_chart, sparkline
+from thresher.models.outcomes import Outcome
+from thresher.models.web.sites import belongs_to
+from thresher.models.web.urls import resolve
+from thresher.storage.corpus import phrases
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import fetches, rounds
+from thresher.storage.views import overview, phrase_lists
+from thresher.tasks.session import Session
 
 _ROWS = 25
 _PROGRESS_SECONDS = 3

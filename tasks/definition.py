@@ -3,30 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from models.errors import ThresherError
-from models.hashing import hash63
-from models.links import shark
-from models.links.evidence import pack_evidence, path_only
-from models.links.frontier import KnownUrl, UrlBatch
-from models.ranking.strategies import strategy_of
-from models.relevance.examples import example_profile
-from models.web.urls import url_id
-from storage import definition, facts
-from storage.corpus import graph, scores
-from storage.crawl import Crawl
-from storage.crawling import fetches, frontier, hosts, rounds, seeds, yields
-from storage.transaction import one_transaction
-from tasks.page_changes import readmit
-from tasks.retrying import retry_after_changes
-from tasks.round.commit import save_hubs_and_dates, save_links
-from tasks.round.evaluate import evaluate_links
-from tasks.round.parse import parse_fetched
-from tasks.round.prune import prune_tunnels
-from tasks.round.score import Scored, judge, with_scores
-from tasks.rules import admission_of, scope_of, seeds_of
-from tasks.scoring import load_scorer, refit, rescore
-from tasks.session import Session
-from tasks.step import step
+from thresher.models.errors import ThresherError
+from thresher.models.hashing import hash63
+from thresher.models.links import shark
+from thresher.models.links.evidence import pack_evidence, path_only
+from thresher.models.links.frontier import KnownUrl, UrlBatch
+from thresher.models.ranking.strategies import strategy_of
+from thresher.models.relevance.examples import example_profile
+from thresher.models.web.urls import url_id
+from thresher.storage import definition, facts
+from thresher.storage.corpus import graph, scores
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import fetches, frontier, hosts, rounds, seeds, yields
+from thresher.storage.transaction import one_transaction
+from thresher.tasks.page_changes import readmit
+from thresher.tasks.retrying import retry_after_changes
+from thresher.tasks.round.commit import save_hubs_and_dates, save_links
+from thresher.tasks.round.evaluate import evaluate_links
+from thresher.tasks.round.parse import parse_fetched
+from thresher.tasks.round.prune import prune_tunnels
+from thresher.tasks.round.score import Scored, judge, with_scores
+from thresher.tasks.rules import admission_of, scope_of, seeds_of
+from thresher.tasks.scoring import load_scorer, refit, rescore
+from thresher.tasks.session import Session
+from thresher.tasks.step import step
 
 _BATCH = 10_000
 _REPLAY_BATCH = 1_000

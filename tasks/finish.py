@@ -1,11 +1,11 @@
 """End a run."""
 
-from storage.crawling import rounds
-from tasks.nightly.retrain import FirstTraining
-from tasks.recovery import recover
-from tasks.scoring import rescore
-from tasks.session import Session
-from tasks.step import step
+from thresher.storage.crawling import rounds
+from thresher.tasks.nightly.retrain import FirstTraining
+from thresher.tasks.recovery import recover
+from thresher.tasks.scoring import rescore
+from thresher.tasks.session import Session
+from thresher.tasks.step import step
 
 # A run ends with its best pages on one scale. The nightly run covers far more.
 _RESCORED = 3_000

@@ -1,19 +1,19 @@
 """Drop all that a crawl holds of one site. Each step looks for the site afresh, so a second run finishes a first."""
 
-from models.errors import BusyError, ThresherError
-from models.web.sites import belongs_to
-from storage.archive import warc_files
-from storage.archive.erasure import Eraser
-from storage.corpus import phrases
-from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, PHRASES_LOCK, Crawl
-from storage.crawling import hosts
-from storage.folder import WARC_FOLDER, archive_url
-from storage.forgetting import drop_site, urls_of, wipe_free_space
-from tasks.nightly.score_phrases import rescore_phrases
-from tasks.page_changes import drop_pages
-from tasks.recovery import recover
-from tasks.rules import admission_of
-from tasks.scoring import refit
+from thresher.models.errors import BusyError, ThresherError
+from thresher.models.web.sites import belongs_to
+from thresher.storage.archive import warc_files
+from thresher.storage.archive.erasure import Eraser
+from thresher.storage.corpus import phrases
+from thresher.storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, PHRASES_LOCK, Crawl
+from thresher.storage.crawling import hosts
+from thresher.storage.folder import WARC_FOLDER, archive_url
+from thresher.storage.forgetting import drop_site, urls_of, wipe_free_space
+from thresher.tasks.nightly.score_phrases import rescore_phrases
+from thresher.tasks.page_changes import drop_pages
+from thresher.tasks.recovery import recover
+from thresher.tasks.rules import admission_of
+from thresher.tasks.scoring import refit
 
 
 def forget(crawl: Crawl, site: str) -> tuple[int, list[str]]:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from models.errors import ThresherError
-from models.links.clusters import FOLDER, NESTED
-from models.links.frontier import UrlBatch
-from models.links.yields import Yields, link_group
-from models.outcomes import Outcome, State
-from models.web.urls import url_id
-from storage import Connection
-from storage.corpus import addresses, pages, scores
-from storage.crawl import Crawl
-from storage.crawling import frontier, seeds, yields
-from tasks.rules import scope_of
-from tasks.scoring import refit, rescore
+from thresher.models.errors import ThresherError
+from thresher.models.links.clusters import FOLDER, NESTED
+from thresher.models.links.frontier import UrlBatch
+from thresher.models.links.yields import Yields, link_group
+from thresher.models.outcomes import Outcome, State
+from thresher.models.web.urls import url_id
+from thresher.storage import Connection
+from thresher.storage.corpus import addresses, pages, scores
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import frontier, seeds, yields
+from thresher.tasks.rules import scope_of
+from thresher.tasks.scoring import refit, rescore
 
 # Enough that a mark shows at once in what is exported first. The nightly run does the rest.
 _RESCORED = 10_000

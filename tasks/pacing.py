@@ -3,15 +3,15 @@
 import time
 from dataclasses import dataclass
 
-from models.links.selection import PATIENCE, round_seconds, round_size
-from models.ranking.strategies import strategy_of
-from models.web.revisits import TOPIC_SHARE, WATCH_SHARE
-from storage import Connection, facts
-from storage.crawling import frontier, hosts, revisits, rounds
-from storage.crawling.rounds import RoundState
-from storage.folder import disk_use
-from tasks.round.select import due_revisits, has_urgent
-from tasks.session import Session
+from thresher.models.links.selection import PATIENCE, round_seconds, round_size
+from thresher.models.ranking.strategies import strategy_of
+from thresher.models.web.revisits import TOPIC_SHARE, WATCH_SHARE
+from thresher.storage import Connection, facts
+from thresher.storage.crawling import frontier, hosts, revisits, rounds
+from thresher.storage.crawling.rounds import RoundState
+from thresher.storage.folder import disk_use
+from thresher.tasks.round.select import due_revisits, has_urgent
+from thresher.tasks.session import Session
 
 # A run does not wait for a host that has failed several times in a row.
 _LONGEST_PAUSE_AWAITED = 15.0

@@ -3,15 +3,15 @@
 import time
 from collections.abc import Collection, Sequence
 
-from models.outcomes import Outcome
-from models.pages.address import Admission
-from models.pages.life import PageChanges, StoredPages, Visit, apply_visits
-from models.reading import Reading
-from storage import Connection
-from storage.corpus import addresses, pages, scores
-from storage.corpus.pages import NewPage
-from storage.corpus.scores import ScorerVersion
-from storage.crawling import frontier, revisits
+from thresher.models.outcomes import Outcome
+from thresher.models.pages.address import Admission
+from thresher.models.pages.life import PageChanges, StoredPages, Visit, apply_visits
+from thresher.models.reading import Reading
+from thresher.storage import Connection
+from thresher.storage.corpus import addresses, pages, scores
+from thresher.storage.corpus.pages import NewPage
+from thresher.storage.corpus.scores import ScorerVersion
+from thresher.storage.crawling import frontier, revisits
 
 
 def save_changes(

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from models.fetching import Fetch, Request, WarcFile, WarcPlace
-from models.web.urls import host_of, url_id
-from storage import Connection
-from storage.archive import warc, warc_files
-from storage.crawl import Crawl
-from storage.crawling import fetches, frontier, hosts, rounds
-from storage.crawling.rounds import RoundState
-from storage.folder import WARC_FOLDER
+from thresher.models.fetching import Fetch, Request, WarcFile, WarcPlace
+from thresher.models.web.urls import host_of, url_id
+from thresher.storage import Connection
+from thresher.storage.archive import warc, warc_files
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import fetches, frontier, hosts, rounds
+from thresher.storage.crawling.rounds import RoundState
+from thresher.storage.folder import WARC_FOLDER
 
 
 def recover(crawl: Crawl) -> None:

@@ -5,16 +5,16 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from models.errors import ThresherError
-from models.links.frontier import KnownUrl
-from models.outcomes import Outcome, State
-from models.settings import Settings
-from models.web.scope import Scope, matches
-from models.web.urls import url_id
-from storage import Connection, facts
-from storage.crawl import Crawl
-from storage.crawling import frontier, revisits
-from tasks.rules import scope_of
+from thresher.models.errors import ThresherError
+from thresher.models.links.frontier import KnownUrl
+from thresher.models.outcomes import Outcome, State
+from thresher.models.settings import Settings
+from thresher.models.web.scope import Scope, matches
+from thresher.models.web.urls import url_id
+from thresher.storage import Connection, facts
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import frontier, revisits
+from thresher.tasks.rules import scope_of
 
 # What a server may answer to a visitor that it does not know. Identical login pages look like copies.
 _TURNED_AWAY = (

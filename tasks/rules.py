@@ -3,18 +3,18 @@
 import time
 from functools import lru_cache
 
-from models.pages.address import Admission
-from models.ranking.strategies import strategy_of
-from models.reading import ReadingRules
-from models.settings import Definition
-from models.web.scope import Scope
-from models.web.sites import site_of_host
-from models.web.urls import host_of
-from storage import Connection
-from storage.corpus import scores
-from storage.crawl import Crawl
-from storage.crawling import hosts
-from tasks.scoring import topic_of
+from thresher.models.pages.address import Admission
+from thresher.models.ranking.strategies import strategy_of
+from thresher.models.reading import ReadingRules
+from thresher.models.settings import Definition
+from thresher.models.web.scope import Scope
+from thresher.models.web.sites import site_of_host
+from thresher.models.web.urls import host_of
+from thresher.storage import Connection
+from thresher.storage.corpus import scores
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import hosts
+from thresher.tasks.scoring import topic_of
 
 
 def seeds_of(definition: Definition) -> list[str]:

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from models.ranking.strategies import strategy_of
-from models.relevance.profile import Profile, Profiles
-from models.relevance.scorer import Scorer
-from models.relevance.topic import Topic, words_of_examples
-from storage import Connection, definition, facts
-from storage.corpus import scores
-from storage.corpus.scores import ScorerVersion
-from storage.crawl import RANKING_LOCK, Crawl
-from storage.folder import MODELS_FOLDER, archive_url
+from thresher.models.ranking.strategies import strategy_of
+from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.scorer import Scorer
+from thresher.models.relevance.topic import Topic, words_of_examples
+from thresher.storage import Connection, definition, facts
+from thresher.storage.corpus import scores
+from thresher.storage.corpus.scores import ScorerVersion
+from thresher.storage.crawl import RANKING_LOCK, Crawl
+from thresher.storage.folder import MODELS_FOLDER, archive_url
 
 # The sample that a scorer is fitted on: the best pages, and others at random.
 _SAMPLE_BEST, _SAMPLE_OTHERS = 300, 900
@@ -106,7 +106,7 @@ def rescore(crawl: Crawl, best: int | None, *, oldest: int = 0) -> int:
 def _unfitted(crawl: Crawl, version: ScorerVersion) -> Scorer:
     path = scores.model_path(crawl.folder, version.model)
     if version.model and not path.exists() and crawl.settings.archive_to:
-        from storage.archive.s3 import s3_folder
+        from thresher.storage.archive.s3 import s3_folder
 
         path.parent.mkdir(exist_ok=True)
         s3_folder(archive_url(crawl.settings)).download(f"{MODELS_FOLDER}/{path.name}", path)

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from models.errors import BusyError
-from models.fetching import FetchOrder, FetchReport
-from storage.crawl import CRAWL_LOCK, Crawl, open_crawl
-from storage.folder import WARC_FOLDER
-from tasks.workers.jobs import StoredResponse, share_one_heap
-from tasks.workers.local import StoppedError, Workers
+from thresher.models.errors import BusyError
+from thresher.models.fetching import FetchOrder, FetchReport
+from thresher.storage.crawl import CRAWL_LOCK, Crawl, open_crawl
+from thresher.storage.folder import WARC_FOLDER
+from thresher.tasks.workers.jobs import StoredResponse, share_one_heap
+from thresher.tasks.workers.local import StoppedError, Workers
 
 if TYPE_CHECKING:
-    from models.reading import Reading, ReadingRules
-    from tasks.workers.cluster import Cluster
+    from thresher.models.reading import Reading, ReadingRules
+    from thresher.tasks.workers.cluster import Cluster
 
 # After a stop, rounds get this long to commit. What they have fetched is durable either way.
 _GRACE_SECONDS = 2.0
@@ -72,8 +72,8 @@ class Session:
         """Reach the Dask cluster and its store, if the crawl has one, so that a fault shows before any request."""
         settings = self.crawl.settings
         if settings.dask_scheduler and settings.archive_to and not self._cluster:
-            from storage.archive.s3 import s3_folder
-            from tasks.workers.cluster import Cluster
+            from thresher.storage.archive.s3 import s3_folder
+            from thresher.tasks.workers.cluster import Cluster
 
             s3_folder(settings.archive_to).check()
             self._cluster = Cluster(settings.dask_scheduler)

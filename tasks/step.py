@@ -8,7 +8,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 
-from models.errors import StorageError, StoreError
+from thresher.models.errors import StorageError, StoreError
 
 _P = ParamSpec("_P")
 _Result = TypeVar("_Result")

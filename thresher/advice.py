@@ -1,7 +1,7 @@
 """What to try when a crawl is not going well."""
 
-from models.settings import Settings
-from storage.views.overview import Status
+from thresher.models.settings import Settings
+from thresher.storage.views.overview import Status
 
 # Breadth-first search does about this well from a good seed.
 _POOR_HARVEST, _ENOUGH_TO_JUDGE = 0.15, 30

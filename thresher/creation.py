@@ -8,14 +8,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from models import limits
-from models.errors import BusyError, ThresherError
-from models.settings import Limits, Settings
-from models.text.stop_words import LISTED_STOP_WORDS
-from models.text.tokens import split_words
-from storage.crawl import CRAWL_LOCK, Crawl
-from storage.database import SQLITE_FILE
-from storage.folder import (
+from thresher.models import limits
+from thresher.models.errors import BusyError, ThresherError
+from thresher.models.settings import Limits, Settings
+from thresher.models.text.stop_words import LISTED_STOP_WORDS
+from thresher.models.text.tokens import split_words
+from thresher.storage.crawl import CRAWL_LOCK, Crawl
+from thresher.storage.database import SQLITE_FILE
+from thresher.storage.folder import (
     EXAMPLES_FOLDER,
     SETTINGS_FILE,
     check_can_create,
@@ -60,7 +60,7 @@ def prepare_crawl(folder: Path, flags: dict[str, Any]) -> dict[str, Any]:
 def _read_inputs(flags: dict[str, Any]) -> dict[str, bytes]:
     """Replace the names of files among the flags with what they give, and return the examples to copy."""
     if "listed_seeds" in flags:
-        from models.web.seeds import read_seeds
+        from thresher.models.web.seeds import read_seeds
 
         flags["listed_seeds"] = [seed for name in flags["listed_seeds"] for seed in read_seeds(_read(Path(name)), name)]
     files = {}
@@ -95,7 +95,7 @@ def _check(folder: Path, settings: Settings, files: dict[str, bytes]) -> None:
             f"The topic {settings.topic!r} has only stop words. Give words that say what the pages are about."
         )
     for name in settings.example_files:
-        from models.relevance.examples import example_profile
+        from thresher.models.relevance.examples import example_profile
 
         example_profile(files[name] if name in files else _read(folder / name), Path(name).name)
 

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from models.errors import ServerLostError, ThresherError
+from thresher.models.errors import ServerLostError, ThresherError
 
 
 def main() -> None:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
-from models.text.counting import counted
-from tasks.session import Progress, Session
+from thresher.models.text.counting import counted
+from thresher.tasks.session import Progress, Session
 from thresher.terminal import say
 
 _LINE_SECONDS = 5

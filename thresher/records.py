@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias
 
-from models.errors import ThresherError
+from thresher.models.errors import ThresherError
 from thresher.terminal import printable
 
 Format: TypeAlias = Literal["table", "jsonl", "csv"]
@@ -34,7 +34,7 @@ def destination(path: Path | None) -> Iterator[IO[bytes]]:
         return
     if path.is_dir() or not path.parent.is_dir():
         raise ThresherError(f"{path} is a folder." if path.is_dir() else f"The folder {path.parent} does not exist.")
-    from storage.folder import replacing
+    from thresher.storage.folder import replacing
 
     with replacing(path) as file:
         yield file

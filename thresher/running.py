@@ -9,9 +9,9 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
-from tasks.session import session_of
 from thresher.progress import progress_display
 from thresher.server import prefect_server
+from thresher.tasks.session import session_of
 
 
 def run_crawl(folder: Path, limits: dict[str, Any]) -> bool:
@@ -19,9 +19,9 @@ def run_crawl(folder: Path, limits: dict[str, Any]) -> bool:
     # The server, the workers and Prefect's own import all start side by side.
     with prefect_server() as server, session_of(folder, limits) as session:
         with _quick_imports():
-            from flows.crawl import crawl_flow
-            from models.relevance.prior import load_prior
-            from models.settings import RunLimits
+            from thresher.flows.crawl import crawl_flow
+            from thresher.models.relevance.prior import load_prior
+            from thresher.models.settings import RunLimits
 
             load_prior()
         server.wait()
@@ -39,7 +39,7 @@ def flows_ready() -> Iterator[None]:
     """Have a server ready for any flow that is imported and called inside."""
     with prefect_server() as server:
         with _quick_imports():
-            import flows.nightly  # noqa: F401
+            import thresher.flows.nightly  # noqa: F401
         server.wait()
         yield
 

@@ -21,8 +21,8 @@ from urllib.parse import urlsplit
 
 from platformdirs import user_state_path
 
-from models.errors import ServerLostError, ThresherError
-from models.setting_values import without_password
+from thresher.models.errors import ServerLostError, ThresherError
+from thresher.models.setting_values import without_password
 
 NO_USAGE_REPORTS = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",

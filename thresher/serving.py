@@ -5,11 +5,11 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
-from models.setting_values import without_password
-from storage.crawl import open_crawl
-from storage.folder import read_settings
 from thresher.creation import prepare_crawl
+from thresher.models.setting_values import without_password
 from thresher.server import home, prefect_server
+from thresher.storage.crawl import open_crawl
+from thresher.storage.folder import read_settings
 from thresher.terminal import say
 
 
@@ -23,7 +23,7 @@ def serve_crawls(folders: list[Path], port: int) -> None:
             crawls.append(crawl)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
     with suppress(KeyboardInterrupt), prefect_server(ui_port=port) as server:
-        from flows.deployments import deployments_of, serve_deployments
+        from thresher.flows.deployments import deployments_of, serve_deployments
 
         deployments = [deployment for crawl in crawls for deployment in deployments_of(crawl)]
         server.wait()

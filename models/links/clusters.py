@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from models.hashing import hash63
-from models.web.urls import host_of
+from thresher.models.hashing import hash63
+from thresher.models.web.urls import host_of
 
 # Host, top folder, folder and name prefix nest in each other. The layout is shared between hosts; the
 # series holds the pages reached along chains that may be endless.

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Integers
+from thresher.models.arrays import Floats, Integers
 
 Evidence: TypeAlias = NDArray[np.void]
 PARENTS_KEPT = 4

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Integers
-from models.links.clusters import UrlShape, cluster_names, url_shape
-from models.links.evidence import Evidence, unpack_evidence
-from models.outcomes import Outcome, State
+from thresher.models.arrays import Floats, Integers
+from thresher.models.links.clusters import UrlShape, cluster_names, url_shape
+from thresher.models.links.evidence import Evidence, unpack_evidence
+from thresher.models.outcomes import Outcome, State
 
 
 class KnownUrl(NamedTuple):

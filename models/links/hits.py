@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.arrays import Floats, Integers, find
+from thresher.models.arrays import Floats, Integers, find
 
 HUB = 0.5
 # The order of the best hubs settles within these.

@@ -7,15 +7,15 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Integers
-from models.outcomes import Outcome
-from models.parsing.document import Link
-from models.relevance.prior import load_prior
-from models.relevance.topic import Topic
-from models.text.bags import WordBags
-from models.text.lexicon import lexicon
-from models.web.scope import Scope
-from models.web.urls import url_id
+from thresher.models.arrays import Floats, Integers
+from thresher.models.outcomes import Outcome
+from thresher.models.parsing.document import Link
+from thresher.models.relevance.prior import load_prior
+from thresher.models.relevance.topic import Topic
+from thresher.models.text.bags import WordBags
+from thresher.models.text.lexicon import lexicon
+from thresher.models.web.scope import Scope
+from thresher.models.web.urls import url_id
 
 OUTLINK = np.dtype(
     [

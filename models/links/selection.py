@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from models.web.politeness import Host
+from thresher.models.web.politeness import Host
 
 SEED_PRIORITY = 2.0
 # Seconds that a run waits for a host's turn.

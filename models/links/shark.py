@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from models.arrays import Floats
-from models.relevance.threshold import RELEVANT
+from thresher.models.arrays import Floats
+from thresher.models.relevance.threshold import RELEVANT
 
 # The decay (delta), anchor share (beta), inherited share (gamma) and depth (D) that harvest best on the tuning tasks.
 DECAY, ANCHOR_SHARE, INHERITED_SHARE, DEPTH = 0.5, 0.8, 0.6, 7.0

@@ -6,7 +6,7 @@ the same pattern or to nothing but new URLs. Real sites lead back to pages that 
 
 import numpy as np
 
-from models.arrays import Booleans, Floats
+from thresher.models.arrays import Booleans, Floats
 
 # Index, section, page is an ordinary site. A chain this long is suspect.
 SUSPECT_CHAIN = 2

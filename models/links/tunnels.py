@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from models.arrays import Booleans, Floats
-from models.relevance.threshold import RELEVANT
+from thresher.models.arrays import Booleans, Floats
+from thresher.models.relevance.threshold import RELEVANT
 
 # About five irrelevant pages in a row. On the tuning tasks, next to nothing is found further in.
 LONGEST_TUNNEL = 4.0

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Booleans, Floats, Integers
-from models.links import shark, traps, tunnels
-from models.links.clusters import SERIES, url_shape
-from models.links.evidence import NAVIGATION_WEIGHT, NewLinks
-from models.links.frontier import UrlBatch
-from models.links.outlinks import OUTLINK, Outlinks
-from models.links.yields import Yields, link_group, page_tag
-from models.web.urls import origin_of
+from thresher.models.arrays import Booleans, Floats, Integers
+from thresher.models.links import shark, traps, tunnels
+from thresher.models.links.clusters import SERIES, url_shape
+from thresher.models.links.evidence import NAVIGATION_WEIGHT, NewLinks
+from thresher.models.links.frontier import UrlBatch
+from thresher.models.links.outlinks import OUTLINK, Outlinks
+from thresher.models.links.yields import Yields, link_group, page_tag
+from thresher.models.web.urls import origin_of
 
 # The first few links of a page are its closest subjects; this many in, a link counts half as early.
 _EARLY_LINKS = 5

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Integers, floats, look_up, sum_by
+from thresher.models.arrays import Floats, Integers, floats, look_up, sum_by
 
 _WHOLE_PAGE = 0xFFFF
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from models.outcomes import Outcome
-from models.text.fingerprints import Fingerprint
-from models.web.scope import Scope
-from models.web.urls import is_home_page
+from thresher.models.outcomes import Outcome
+from thresher.models.text.fingerprints import Fingerprint
+from thresher.models.web.scope import Scope
+from thresher.models.web.urls import is_home_page
 
 # When a site says that two addresses are one page, they need only this share of their three-word runs in common.
 _VOUCHED_SIMILARITY = 0.5

@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from models.compression import decompress
-from models.outcomes import Outcome
-from models.pages.address import Address, Admission, Version
-from models.pages.primary import choose_primary, in_doubt, is_copy_of
-from models.pages.walls import Wording, hides
-from models.reading import Page, Reading
-from models.web.urls import url_id
+from thresher.models.compression import decompress
+from thresher.models.outcomes import Outcome
+from thresher.models.pages.address import Address, Admission, Version
+from thresher.models.pages.primary import choose_primary, in_doubt, is_copy_of
+from thresher.models.pages.walls import Wording, hides
+from thresher.models.reading import Page, Reading
+from thresher.models.web.urls import url_id
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

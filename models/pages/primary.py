@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from models.pages.address import Address
+from thresher.models.pages.address import Address
 
 
 def choose_primary(addresses: Sequence[Address], admitted: Sequence[Address], former: Address) -> Address:

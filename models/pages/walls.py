@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from models.text.tokens import split_words
+from thresher.models.text.tokens import split_words
 
 # What walls speak of, by subject.
 _SUBJECTS = {

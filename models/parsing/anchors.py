@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from models import limits
-from models.parsing.document import Kind, Link
-from models.web.urls import origin_of, resolve
+from thresher.models import limits
+from thresher.models.parsing.document import Kind, Link
+from thresher.models.web.urls import origin_of, resolve
 
 _NAVIGATION = ":is(nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]) a"
 _BLOCKS = frozenset({"p", "ul", "ol", "dl", "table", "div", "section", "article", "nav", "pre", "body", "html"})

@@ -9,14 +9,14 @@ from dataclasses import replace
 import urllib3
 from w3lib.encoding import html_to_unicode
 
-from models import limits
-from models.errors import PageError
-from models.fetching import Response
-from models.outcomes import Outcome
-from models.parsing.document import Document, Kind
-from models.parsing.html import parse_html
-from models.parsing.sitemaps import download_limit, parse_sitemap, parse_url_list
-from models.web.urls import path_of, resolve_location
+from thresher.models import limits
+from thresher.models.errors import PageError
+from thresher.models.fetching import Response
+from thresher.models.outcomes import Outcome
+from thresher.models.parsing.document import Document, Kind
+from thresher.models.parsing.html import parse_html
+from thresher.models.parsing.sitemaps import download_limit, parse_sitemap, parse_url_list
+from thresher.models.web.urls import path_of, resolve_location
 
 _READABLE_TYPE = re.compile(
     r"text/(?:html|plain|xml|markdown)|application/(?:pdf|xml|(?:xhtml|rss|x-rss|atom|rdf)\+xml)|"
@@ -102,11 +102,11 @@ def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = K
     """Parse bytes of any supported kind. The rarer parsers are imported when they are first needed."""
     root = match[1].lower() if (match := _ROOT_ELEMENT.match(body[:4_096])) else b""
     if body.lstrip().startswith(b"%PDF-"):
-        from models.parsing.pdf import parse_pdf
+        from thresher.models.parsing.pdf import parse_pdf
 
         return parse_pdf(body)
     if root in {b"rss", b"feed", b"rdf"} or (not root and re.search(r"(?:rss|atom|rdf)\+xml", content_type)):
-        from models.parsing.feeds import parse_feed
+        from thresher.models.parsing.feeds import parse_feed
 
         return parse_feed(body, url, content_type)
     if root in {b"urlset", b"sitemapindex"}:

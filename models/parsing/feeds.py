@@ -9,9 +9,9 @@ from typing import Any
 import feedparser
 from selectolax.lexbor import LexborHTMLParser
 
-from models import limits
-from models.parsing.document import Document, Kind, Link
-from models.web.urls import resolve
+from thresher.models import limits
+from thresher.models.parsing.document import Document, Kind, Link
+from thresher.models.web.urls import resolve
 
 # An entry's opening says what it is about.
 _SUMMARY_CHARACTERS = 300

@@ -5,14 +5,14 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
-from models import limits
-from models.errors import PageError
-from models.outcomes import Outcome
-from models.parsing.anchors import read_links
-from models.parsing.dates import publication_date
-from models.parsing.document import Document, Kind
-from models.parsing.main_text import main_text
-from models.web.robots import ROBOT_NAME
+from thresher.models import limits
+from thresher.models.errors import PageError
+from thresher.models.outcomes import Outcome
+from thresher.models.parsing.anchors import read_links
+from thresher.models.parsing.dates import publication_date
+from thresher.models.parsing.document import Document, Kind
+from thresher.models.parsing.main_text import main_text
+from thresher.models.web.robots import ROBOT_NAME
 
 _CONTAINER_TAG = re.compile(
     r"<(/?)(?:div|span|section|article|blockquote|ul|ol|dl|table|font|b|i|em|strong)[\s>]", re.I

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pypdfium2
 
-from models import limits
-from models.parsing.document import Document
+from thresher.models import limits
+from thresher.models.parsing.document import Document
 
 
 def parse_pdf(body: bytes) -> Document:

@@ -11,9 +11,9 @@ from itertools import islice
 
 from w3lib.encoding import html_to_unicode
 
-from models import limits
-from models.parsing.document import Document, Kind, Link
-from models.web.urls import origin_of, resolve
+from thresher.models import limits
+from thresher.models.parsing.document import Document, Kind, Link
+from thresher.models.web.urls import origin_of, resolve
 
 _SITEMAP_ADDRESS = re.compile(r"site[-_]?map|\.xml(?:\.gz)?(?:\?|$)", re.IGNORECASE)
 # A comment or a CDATA section that is never closed ends with the file, which keeps the scan linear.

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Booleans, Integers, runs_of_equals
-from models.phrases.matching import CAPITAL, MARGIN, STOP, codes, run_keys, surroundings, word_code
-from models.text.lexicon import Lexicon, Tokens
+from thresher.models.arrays import Booleans, Integers, runs_of_equals
+from thresher.models.phrases.matching import CAPITAL, MARGIN, STOP, codes, run_keys, surroundings, word_code
+from thresher.models.text.lexicon import Lexicon, Tokens
 
 # A phrase that spreads is a candidate on enough pages at this cap; back-indexing finds the others.
 CANDIDATES_PER_PAGE = 48

@@ -2,7 +2,7 @@
 
 import re
 
-from models.phrases.names import Capitals
+from thresher.models.phrases.names import Capitals
 
 _TIME = """
 second seconds minute minutes min mins hour hours hr hrs day days week weeks weekend month months year years yr yrs

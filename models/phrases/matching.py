@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Integers, contains
-from models.hashing import hash31
-from models.phrases.usage import Usage
-from models.text.lexicon import Tokens
+from thresher.models.arrays import Integers, contains
+from thresher.models.hashing import hash31
+from thresher.models.phrases.usage import Usage
+from thresher.models.text.lexicon import Tokens
 
 LONGEST_PHRASE = 5
 CAPITAL, STOP = 1, 2

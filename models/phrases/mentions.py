@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Booleans, Integers
+from thresher.models.arrays import Booleans, Integers
 
 _USAGE_BITS = 4
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Integers
-from models.phrases.mentions import Mentions
-from models.phrases.usage import Usage
+from thresher.models.arrays import Integers
+from thresher.models.phrases.mentions import Mentions
+from thresher.models.phrases.usage import Usage
 
 _NUMBERED = re.compile(r".*[ -]\d[\d.,:/]*")
 

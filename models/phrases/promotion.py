@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Booleans, Integers, contains, count_distinct, distinct, find
-from models.phrases.candidates import SIGHTING, packed_sightings
+from thresher.models.arrays import Booleans, Integers, contains, count_distinct, distinct, find
+from thresher.models.phrases.candidates import SIGHTING, packed_sightings
 
 # Spellings compared for each phrase.
 _SPELLINGS = 15

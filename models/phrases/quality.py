@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Integers, count_distinct, floats
-from models.phrases.filler import is_filler
-from models.phrases.matching import word_code
-from models.phrases.mentions import Mentions
-from models.phrases.names import Capitals
-from models.phrases.spread import Spread
-from models.phrases.usage import Usage
-from models.phrases.word_counts import WordCounts
+from thresher.models.arrays import Floats, Integers, count_distinct, floats
+from thresher.models.phrases.filler import is_filler
+from thresher.models.phrases.matching import word_code
+from thresher.models.phrases.mentions import Mentions
+from thresher.models.phrases.names import Capitals
+from thresher.models.phrases.spread import Spread
+from thresher.models.phrases.usage import Usage
+from thresher.models.phrases.word_counts import WordCounts
 
 # Raised with any change to the scores, so that stored ones are renewed.
 SCORE_VERSION = 2

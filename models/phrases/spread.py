@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from models.hashing import hash31
+from thresher.models.hashing import hash31
 
 # With fewer sites than this, distinct pages are counted instead.
 _FEWEST_SITES = 3

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from models.arrays import Integers, count_distinct
-from models.phrases.filler import is_filler
-from models.phrases.mentions import Mentions
-from models.phrases.names import Capitals, count_capitals, is_numbered_name
+from thresher.models.arrays import Integers, count_distinct
+from thresher.models.phrases.filler import is_filler
+from thresher.models.phrases.mentions import Mentions
+from thresher.models.phrases.names import Capitals, count_capitals, is_numbered_name
 
 WEEK = 7 * 86_400
 # The present week, and the past that it is compared with.

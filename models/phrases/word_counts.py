@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Integers, distinct, look_up, pack_arrays, unpack_arrays
+from thresher.models.arrays import Floats, Integers, distinct, look_up, pack_arrays, unpack_arrays
 
 # Past this many words the rarest are dropped, which keeps a night's cost flat.
 _WORDS_KEPT = 400_000

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, pack_arrays, unpack_arrays
-from models.relevance.prior import DIMENSIONS
-from models.relevance.threshold import RELEVANT
-from models.ridge import Ridge, predict
+from thresher.models.arrays import Floats, pack_arrays, unpack_arrays
+from thresher.models.relevance.prior import DIMENSIONS
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.models.ridge import Ridge, predict
 
 # The crawl counts as lost or not by this many of its latest pages.
 _RECENT_PAGES = 20

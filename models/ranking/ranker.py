@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from models.arrays import Floats
-from models.links import traps
-from models.links.clusters import SERIES
-from models.links.frontier import UrlBatch
-from models.links.selection import SEED_PRIORITY
-from models.links.visits import Visits
-from models.ranking.learner import Learner
-from models.ranking.signals import Signals
-from models.ranking.strategies import Strategy, expected_relevance
-from models.ranking.wording import Wording
+from thresher.models.arrays import Floats
+from thresher.models.links import traps
+from thresher.models.links.clusters import SERIES
+from thresher.models.links.frontier import UrlBatch
+from thresher.models.links.selection import SEED_PRIORITY
+from thresher.models.links.visits import Visits
+from thresher.models.ranking.learner import Learner
+from thresher.models.ranking.signals import Signals
+from thresher.models.ranking.strategies import Strategy, expected_relevance
+from thresher.models.ranking.wording import Wording
 
 
 def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floats, Floats]:

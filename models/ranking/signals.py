@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Floats, Integers, floats, look_up
-from models.links import clusters
-from models.links.frontier import UrlBatch
-from models.links.hits import LinkAnalysis
-from models.links.yields import Yields, link_group
-from models.ranking.learner import Learner
-from models.ranking.wording import Wording
-from models.relevance.prior import DIMENSIONS, load_prior
-from models.relevance.scorer import Scorer
-from models.text.bags import WordBags
+from thresher.models.arrays import Floats, Integers, floats, look_up
+from thresher.models.links import clusters
+from thresher.models.links.frontier import UrlBatch
+from thresher.models.links.hits import LinkAnalysis
+from thresher.models.links.yields import Yields, link_group
+from thresher.models.ranking.learner import Learner
+from thresher.models.ranking.wording import Wording
+from thresher.models.relevance.prior import DIMENSIONS, load_prior
+from thresher.models.relevance.scorer import Scorer
+from thresher.models.text.bags import WordBags
 
 # How many pages of its parent cluster's yield a cluster starts with.
 _CLUSTER_PRIOR = 2.0

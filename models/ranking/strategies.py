@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Booleans, Floats, Integers, sigmoid
-from models.links import shark, tunnels
-from models.links.clusters import FOLDER
-from models.parsing.dates import date_in_url
-from models.parsing.document import Kind
-from models.ranking import weights
-from models.ranking.parts import PARTS
-from models.ranking.signals import Signals
-from models.relevance.topic import classic_relevance
-from models.settings import Definition
+from thresher.models.arrays import Booleans, Floats, Integers, sigmoid
+from thresher.models.links import shark, tunnels
+from thresher.models.links.clusters import FOLDER
+from thresher.models.parsing.dates import date_in_url
+from thresher.models.parsing.document import Kind
+from thresher.models.ranking import weights
+from thresher.models.ranking.parts import PARTS
+from thresher.models.ranking.signals import Signals
+from thresher.models.relevance.topic import classic_relevance
+from thresher.models.settings import Definition
 
 # content-link ranks by content alone until the graph holds this many relevant pages.
 _SECOND_STAGE_AT = 10

@@ -2,11 +2,11 @@
 
 from functools import cached_property
 
-from models.arrays import Floats, unit
-from models.links.frontier import UrlBatch
-from models.relevance.prior import load_prior
-from models.text.bags import WordBags
-from models.text.lexicon import lexicon
+from thresher.models.arrays import Floats, unit
+from thresher.models.links.frontier import UrlBatch
+from thresher.models.relevance.prior import load_prior
+from thresher.models.text.bags import WordBags
+from thresher.models.text.lexicon import lexicon
 
 
 class Wording:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Integers
-from models.compression import decompress
-from models.phrases.matching import MARGIN, find_runs, page_words
-from models.relevance.profile import phrase_terms
-from models.relevance.topical import TopicalVectors
-from models.relevance.training import WORDS_PER_PAGE, train_vectors
-from models.text.lexicon import lexicon
+from thresher.models.arrays import Integers
+from thresher.models.compression import decompress
+from thresher.models.phrases.matching import MARGIN, find_runs, page_words
+from thresher.models.relevance.profile import phrase_terms
+from thresher.models.relevance.topical import TopicalVectors
+from thresher.models.relevance.training import WORDS_PER_PAGE, train_vectors
+from thresher.models.text.lexicon import lexicon
 
 # More than enough characters for a page's share of words.
 _CHARACTERS = 20 * WORDS_PER_PAGE

@@ -1,9 +1,9 @@
 """Example pages that are given as files."""
 
-from models.errors import PageError, ThresherError
-from models.parsing.content import parse_body
-from models.reading import analyse
-from models.relevance.profile import Profile
+from thresher.models.errors import PageError, ThresherError
+from thresher.models.parsing.content import parse_body
+from thresher.models.reading import analyse
+from thresher.models.relevance.profile import Profile
 
 _NO_ADDRESS = "http://localhost/example"
 

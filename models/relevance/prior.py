@@ -10,8 +10,8 @@ from safetensors.numpy import load_file
 from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
-from models.arrays import Floats, Integers, unit
-from models.text.general import general_language
+from thresher.models.arrays import Floats, Integers, unit
+from thresher.models.text.general import general_language
 
 DIMENSIONS = 256
 # About 15 MB, and nearly every keyword and anchor of a large crawl.

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Integers, sum_by, unit
-from models.relevance.prior import DIMENSIONS, load_prior
-from models.relevance.stored_words import COUNTS, names_in
-from models.text.keywords import Keywords
+from thresher.models.arrays import Floats, Integers, sum_by, unit
+from thresher.models.relevance.prior import DIMENSIONS, load_prior
+from thresher.models.relevance.stored_words import COUNTS, names_in
+from thresher.models.text.keywords import Keywords
 
 # Enough to show what a page is about, and to name the words that the topic has learned.
 _WORDS_STORED = 16

@@ -14,12 +14,12 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, floats, look_up, sigmoid
-from models.relevance.feedback import Direction, Feedback
-from models.relevance.profile import Profiles
-from models.relevance.topic import Topic, anchored_odds, classic_relevance
-from models.relevance.topical import TopicalVectors
-from models.ridge import Ridge, predict
+from thresher.models.arrays import Floats, floats, look_up, sigmoid
+from thresher.models.relevance.feedback import Direction, Feedback
+from thresher.models.relevance.profile import Profiles
+from thresher.models.relevance.topic import Topic, anchored_odds, classic_relevance
+from thresher.models.relevance.topical import TopicalVectors
+from thresher.models.ridge import Ridge, predict
 
 # Weights in the match of the TF-IDF, prior and topical cosines: with the topic, and with its extension.
 _DIRECT, _EXTENDED = (4.0, 2.0, 4.0), (3.0, 2.5, 3.5)

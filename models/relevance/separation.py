@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from models.relevance.profile import Profiles
-from models.relevance.topic import Topic
-from models.relevance.topical import TopicalVectors
+from thresher.models.relevance.profile import Profiles
+from thresher.models.relevance.topic import Topic
+from thresher.models.relevance.topical import TopicalVectors
 
 # The clear cases on topic are the best pages by TF-IDF; those off topic have none of its words.
 _CLEAR_PAGES, _CLEAR_COSINE_ROOT = 30, 0.2

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.arrays import Floats, floats, sigmoid
-from models.phrases.candidates import extract_candidates
-from models.phrases.matching import page_words
-from models.relevance.profile import Profile, Profiles
-from models.text.keywords import text_keywords
-from models.text.lexicon import lexicon
+from thresher.models.arrays import Floats, floats, sigmoid
+from thresher.models.phrases.candidates import extract_candidates
+from thresher.models.phrases.matching import page_words
+from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.text.keywords import text_keywords
+from thresher.models.text.lexicon import lexicon
 
 # Log-odds of being on topic from the two cosines alone, rounded from a logistic fit over the tuning tasks.
 _PER_LEXICAL, _PER_PRIOR, _BASE = 9.0, 11.0, -4.1

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.arrays import Floats, Integers, find, pack_arrays, unit, unpack_arrays
-from models.relevance.profile import Profile
+from thresher.models.arrays import Floats, Integers, find, pack_arrays, unit, unpack_arrays
+from thresher.models.relevance.profile import Profile
 
 # Fixed-point steps for P(z | d). They start from a uniform mixture, so a page always gets the same one.
 _INFERENCE_STEPS = 3

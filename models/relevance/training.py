@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Integers, unit
-from models.relevance.topical import TopicalVectors
+from thresher.models.arrays import Integers, unit
+from thresher.models.relevance.topical import TopicalVectors
 
 # With less text than this, word2vec's neighbours are noise.
 MINIMUM_WORDS = 30_000

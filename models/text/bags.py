@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Floats, floats, sum_by
-from models.text.lexicon import Lexicon
+from thresher.models.arrays import Floats, floats, sum_by
+from thresher.models.text.lexicon import Lexicon
 
 
 class WordBags:

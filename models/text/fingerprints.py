@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from models.arrays import Integers
+from thresher.models.arrays import Integers
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _BINS = 64

@@ -7,8 +7,8 @@ from itertools import islice
 
 import wordfreq
 
-from models.text.stop_words import LISTED_STOP_WORDS
-from models.text.tokens import stemmer
+from thresher.models.text.stop_words import LISTED_STOP_WORDS
+from thresher.models.text.tokens import stemmer
 
 # The length in words of a typical page, which turns a word's frequency into a document frequency.
 _PAGE_WORDS = 500

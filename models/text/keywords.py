@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Integers, look_up, runs_of_equals, unit
-from models.parsing.document import Document
-from models.text.lexicon import Lexicon, Tokens
+from thresher.models.arrays import Floats, Integers, look_up, runs_of_equals, unit
+from thresher.models.parsing.document import Document
+from thresher.models.text.lexicon import Lexicon, Tokens
 
 # What one occurrence counts for in the title, headings, meta tags and emphasis; in the body it is 1.
 _PLACE_WEIGHTS = np.array([8.0, 2.0, 2.0, 0.5])

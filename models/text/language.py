@@ -7,7 +7,7 @@ from functools import cache
 import wordfreq
 from resiliparse.parse.lang import detect_fast
 
-from models.text.general import RAREST
+from thresher.models.text.general import RAREST
 
 _WORD = re.compile(r"[^\W\d_]+")
 _HAN = re.compile(r"[\u4e00-\u9fff]")

@@ -12,10 +12,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from models.hashing import hash31
-from models.text.general import general_language
-from models.text.search_terms import spell_terms
-from models.text.tokens import bare, fold, has_han, spaced_out, split_chunk, split_chunks
+from thresher.models.hashing import hash31
+from thresher.models.text.general import general_language
+from thresher.models.text.search_terms import spell_terms
+from thresher.models.text.tokens import bare, fold, has_han, spaced_out, split_chunk, split_chunks
 
 Tokens: TypeAlias = NDArray[np.void]
 TOKEN = np.dtype(

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from models.errors import ThresherError
-from models.text.search_terms import search_terms
-from models.text.tokens import spaced_out, split_words, stemmer
+from thresher.models.errors import ThresherError
+from thresher.models.text.search_terms import search_terms
+from thresher.models.text.tokens import spaced_out, split_words, stemmer
 
 _PART = re.compile(r'["“”„]([^"“”„]+)["“”]|([^\s"“”„]+)')
 MOST_WORDS = 64

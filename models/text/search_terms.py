@@ -6,8 +6,8 @@ is converted without a loop over its words.
 
 import struct
 
-from models.hashing import hash31
-from models.text.tokens import spaced_out, split_words, stemmer
+from thresher.models.hashing import hash31
+from thresher.models.text.tokens import spaced_out, split_words, stemmer
 
 _DIGITS_TO_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from itertools import zip_longest
 
-from models.web.urls import host_of, port_of
+from thresher.models.web.urls import host_of, port_of
 
 # IPv6 ranges whose last 32 bits are the IPv4 address really reached (RFC 4291, RFC 6052).
 _CARRIES_IPV4 = (ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96"))

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 
-from models import limits
-from models.web.urls import host_of, path_of
+from thresher.models import limits
+from thresher.models.web.urls import host_of, path_of
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 

@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Iterable, Mapping
 
-from models import limits
-from models.fetching import Response
-from models.web.cookies import CookieJar, split_pairs
-from models.web.masking import carries_credential
-from models.web.secrets import configured_secrets, is_credential, is_issued_secret, proxy_secrets, spellings
-from models.web.sites import site_of_host
-from models.web.urls import host_of, origin_of
+from thresher.models import limits
+from thresher.models.fetching import Response
+from thresher.models.web.cookies import CookieJar, split_pairs
+from thresher.models.web.masking import carries_credential
+from thresher.models.web.secrets import configured_secrets, is_credential, is_issued_secret, proxy_secrets, spellings
+from thresher.models.web.sites import site_of_host
+from thresher.models.web.urls import host_of, origin_of
 
 # A full jar, and as many values again that it has replaced, which a cached page may still hold.
 _ISSUED_SECRETS = 2 * limits.COOKIES

@@ -8,7 +8,7 @@ from datetime import UTC
 
 from dateutil import parser as date_parser
 
-from models.web.robots import ROBOT_NAME
+from thresher.models.web.robots import ROBOT_NAME
 
 # A date may hold commas, after its weekday or before its year. Any other name before a colon is a crawler's.
 _PART = re.compile(

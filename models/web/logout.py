@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote_plus
 
-from models.web.urls import origin_of
+from thresher.models.web.urls import origin_of
 
 # A whole name, once its separators are gone. The title of an article has other words too, and so does not match.
 _LOGOUT = re.compile(

@@ -8,10 +8,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 
-from models.errors import PageError
-from models.fetching import Response
-from models.outcomes import Outcome, outcome_of_status
-from models.parsing.content import decoded_body
+from thresher.models.errors import PageError
+from thresher.models.fetching import Response
+from thresher.models.outcomes import Outcome, outcome_of_status
+from thresher.models.parsing.content import decoded_body
 
 _CREDENTIAL_HEADER = re.compile(
     r"cookie|authorization|authentication-info|x-auth|token|api-?key|secret|session|passw|jwt|[cx]srf", re.IGNORECASE

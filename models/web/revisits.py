@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from models.outcomes import Outcome, State
-from models.parsing.document import Kind
+from thresher.models.outcomes import Outcome, State
+from thresher.models.parsing.document import Kind
 
 _HOUR, _DAY = 3_600.0, 86_400.0
 # Share of a run's requests that revisits may take, with a topic and when watching sites.

@@ -6,8 +6,8 @@ from typing import Self
 from protego import Protego
 from w3lib.encoding import html_to_unicode
 
-from models import limits
-from models.web.urls import resolve
+from thresher.models import limits
+from thresher.models.web.urls import resolve
 
 ROBOT_NAME = "thresher"
 # RFC 9309 section 2.4.

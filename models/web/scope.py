@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from models import limits
-from models.outcomes import Outcome
-from models.web.sites import belongs_to, site_of_host
-from models.web.urls import host_of, path_of
+from thresher.models import limits
+from thresher.models.outcomes import Outcome
+from thresher.models.web.sites import belongs_to, site_of_host
+from thresher.models.web.urls import host_of, path_of
 
 _OTHER_FILE = re.compile(
     r"\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|xbm|mp[34g]|mpeg|m4[av]|avi|mov|mkv|webm|wmv|ogg|wav|flac|au|zip|tar"

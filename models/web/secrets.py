@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import quote, unquote, urlsplit
 
-from models.web.cookies import split_pairs
+from thresher.models.web.cookies import split_pairs
 
 # Headers that state a preference. Any other that a user sets may be a login.
 _PREFERENCE = re.compile(

@@ -9,8 +9,8 @@ import warnings
 from bs4 import BeautifulSoup
 from w3lib.encoding import html_to_unicode
 
-from models.errors import ThresherError
-from models.web.urls import typed_url
+from thresher.models.errors import ThresherError
+from thresher.models.web.urls import typed_url
 
 _URL_HEADING = re.compile(
     r"\b(?:urls?|links?|address(?:es)?|seeds?|web ?sites?|sites?|feeds?|domains?|homepage)\b", re.I

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from tldextract import TLDExtract
 
-from models.web.urls import host_of, path_of
+from thresher.models.web.urls import host_of, path_of
 
 # The bundled list, so that nothing is downloaded. Its private section tells a hosting service's blogs apart.
 _split_host = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import ada_url
 
-from models.hashing import hash63
+from thresher.models.hashing import hash63
 
 _USERINFO = re.compile(r"^(https?://)[^/]*@")
 _HOST = re.compile(r"\[[0-9a-f:]+\]|(?=.{1,254}$)(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from models.web.urls import resolve
-from storage.archive import warc
-from storage.archive.surt import surt_key
+from thresher.models.web.urls import resolve
+from thresher.storage.archive import warc
+from thresher.storage.archive.surt import surt_key
 
 SUFFIX = ".cdxj"
 # The warcinfo record that opens a file takes about 300 bytes, and no response takes as few as the rest of these.

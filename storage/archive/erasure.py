@@ -16,10 +16,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from models.errors import ThresherError
-from storage.archive import cdxj, warc
-from storage.archive.s3 import S3Folder, Version
-from storage.folder import WARC_FOLDER, replacing, write_atomically
+from thresher.models.errors import ThresherError
+from thresher.storage.archive import cdxj, warc
+from thresher.storage.archive.s3 import S3Folder, Version
+from thresher.storage.folder import WARC_FOLDER, replacing, write_atomically
 
 _GZIP_HEADER, _GZIP_TRAILER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff", struct.Struct("<II")
 # RFC 1951 section 3.2.4: whether it is the last block, its length, and the complement of that.

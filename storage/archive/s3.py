@@ -14,7 +14,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from urllib3.exceptions import HTTPError
 
-from models.errors import StoreError
+from thresher.models.errors import StoreError
 
 _CONFIG = Config(
     connect_timeout=10,

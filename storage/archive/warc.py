@@ -18,7 +18,7 @@ from typing import cast
 
 from isal import isal_zlib as zlib  # The same formats, at four times the speed.
 
-from models.fetching import Response, WarcFile, WarcPlace
+from thresher.models.fetching import Response, WarcFile, WarcPlace
 
 SUFFIX = ".warc.gz"
 # Small enough to upload and verify in one piece of memory-bounded work, and to lose little time on a retry.
@@ -140,7 +140,7 @@ def read_members(folder: Path, places: Sequence[WarcPlace], archived_to: str | N
     if not archived_to:
         with (folder / places[0].file).open("rb", buffering=0) as file:
             return [os.pread(file.fileno(), place.length, place.offset) for place in places]
-    from storage.archive.s3 import s3_folder  # boto3 is slow to import, and most crawls never need it.
+    from thresher.storage.archive.s3 import s3_folder  # boto3 is slow to import, and most crawls never need it.
 
     start, end = min(place.offset for place in places), max(place.offset + place.length for place in places)
     if end - start > sum(place.length for place in places) + _SKIPPED_BYTES:

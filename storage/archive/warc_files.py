@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
-from models.fetching import WarcFile
-from storage.bulk import upsert_rows
-from storage.schema import fetches, warc_files
+from thresher.models.fetching import WarcFile
+from thresher.storage.bulk import upsert_rows
+from thresher.storage.schema import fetches, warc_files
 
 
 def finished(connection: Connection, *, unindexed_only: bool = False) -> list[WarcFile]:

@@ -5,15 +5,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select, union, update
 
-from models.compression import decompress
-from models.outcomes import Outcome, State
-from models.pages.address import Address, Version
-from models.pages.life import StoredPages
-from models.pages.walls import Wording
-from models.text.fingerprints import Fingerprint
-from storage.bulk import among, insert_rows, update_rows
-from storage.conditions import WITH_FEATURES
-from storage.schema import bands, features, pages, shown_again, texts, urls
+from thresher.models.compression import decompress
+from thresher.models.outcomes import Outcome, State
+from thresher.models.pages.address import Address, Version
+from thresher.models.pages.life import StoredPages
+from thresher.models.pages.walls import Wording
+from thresher.models.text.fingerprints import Fingerprint
+from thresher.storage.bulk import among, insert_rows, update_rows
+from thresher.storage.conditions import WITH_FEATURES
+from thresher.storage.schema import bands, features, pages, shown_again, texts, urls
 
 # A canonical link on more different pages than this comes from their template.
 _MOST_VARIANTS = 20

@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, LargeBinary, delete, func, select
 
-from models.phrases.candidates import CANDIDATES_PER_PAGE, SIGHTING
-from storage.bulk import among, in_batches, insert_rows
-from storage.conditions import IS_SHOWN
-from storage.schema import candidates, pages, shown_again
+from thresher.models.phrases.candidates import CANDIDATES_PER_PAGE, SIGHTING
+from thresher.storage.bulk import among, in_batches, insert_rows
+from thresher.storage.conditions import IS_SHOWN
+from thresher.storage.schema import candidates, pages, shown_again
 
 # Counting needs no spellings, which come last.
 _SIGHTINGS = func.substr(candidates.c.packed, 1, 1 + CANDIDATES_PER_PAGE * SIGHTING.itemsize, type_=LargeBinary)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection, bindparam, select, update
 
-from models.arrays import Integers
-from storage.bulk import among, execute_many
-from storage.conditions import IS_HUB_ENOUGH, WITH_FEATURES
-from storage.schema import features, pages
+from thresher.models.arrays import Integers
+from thresher.storage.bulk import among, execute_many
+from thresher.storage.conditions import IS_HUB_ENOUGH, WITH_FEATURES
+from thresher.storage.schema import features, pages
 
 
 class GraphPage(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sqlalchemy import Connection, func, select
 
-from models.phrases.mentions import Mentions
-from models.phrases.spread import site_codes
-from storage.bulk import among, in_batches, upsert_rows
-from storage.conditions import IS_SHOWN
-from storage.schema import mentions, pages
+from thresher.models.phrases.mentions import Mentions
+from thresher.models.phrases.spread import site_codes
+from thresher.storage.bulk import among, in_batches, upsert_rows
+from thresher.storage.conditions import IS_SHOWN
+from thresher.storage.schema import mentions, pages
 
 
 def add(connection: Connection, numbers: Sequence[int], found: Mentions, *, after_phrase: int) -> None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select, update
 
-from models.arrays import Integers
-from models.pages.address import Address
-from models.reading import Page
-from storage import facts
-from storage.bulk import among, insert_rows, update_rows
-from storage.corpus import addresses, search
-from storage.schema import bands, candidates, features, mentions, pages, texts, words
+from thresher.models.arrays import Integers
+from thresher.models.pages.address import Address
+from thresher.models.reading import Page
+from thresher.storage import facts
+from thresher.storage.bulk import among, insert_rows, update_rows
+from thresher.storage.corpus import addresses, search
+from thresher.storage.schema import bands, candidates, features, mentions, pages, texts, words
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, Select, delete, distinct, func, select
 
-from models.arrays import Integers
-from models.phrases.quality import PhraseCounts
-from models.phrases.spread import Spread
-from storage import facts
-from storage.bulk import among, insert_rows, update_rows
-from storage.conditions import IS_LISTED, IS_SHOWN
-from storage.schema import pages, phrases
+from thresher.models.arrays import Integers
+from thresher.models.phrases.quality import PhraseCounts
+from thresher.models.phrases.spread import Spread
+from thresher.storage import facts
+from thresher.storage.bulk import among, insert_rows, update_rows
+from thresher.storage.conditions import IS_LISTED, IS_SHOWN
+from thresher.storage.schema import pages, phrases
 
 
 class Promoted(NamedTuple):

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from models.relevance.feedback import Feedback
-from models.relevance.profile import Profile
-from models.relevance.threshold import RELEVANT
-from models.relevance.topical import TopicalVectors
-from storage import facts
-from storage.bulk import among, execute_many, upsert_rows
-from storage.conditions import IS_SHOWN, WITH_FEATURES
-from storage.crawling import revisits
-from storage.facts import Fact
-from storage.folder import MODELS_FOLDER
-from storage.schema import features, marks, pages
+from thresher.models.relevance.feedback import Feedback
+from thresher.models.relevance.profile import Profile
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.models.relevance.topical import TopicalVectors
+from thresher.storage import facts
+from thresher.storage.bulk import among, execute_many, upsert_rows
+from thresher.storage.conditions import IS_SHOWN, WITH_FEATURES
+from thresher.storage.crawling import revisits
+from thresher.storage.facts import Fact
+from thresher.storage.folder import MODELS_FOLDER
+from thresher.storage.schema import features, marks, pages
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,11 +5,11 @@ from itertools import chain
 
 from sqlalchemy import Connection, column, delete, select, table, text
 
-from models.hashing import hash63
-from models.text.query import MOST_WORDS
-from storage.bulk import among
-from storage.conditions import IS_SHOWN
-from storage.schema import pages
+from thresher.models.hashing import hash63
+from thresher.models.text.query import MOST_WORDS
+from thresher.storage.bulk import among
+from thresher.storage.conditions import IS_SHOWN
+from thresher.storage.schema import pages
 
 # A tsvector keeps positions up to 16,383, and 255 of them for each word. Text past either goes into another part.
 _PART_WORDS, _PART_REPEATS = 16_000, 250
@@ -134,8 +134,8 @@ def _parts(terms: str) -> Iterator[str]:
 
 def _stored_terms(connection: Connection, numbers: Sequence[int]) -> Iterator[list[tuple[int, str, str]]]:
     """The number, title terms and body terms of stored pages, batch by batch."""
-    from models.text.lexicon import lexicon  # These two import NumPy, which `thresher search` does without.
-    from storage.corpus.texts import texts_of
+    from thresher.models.text.lexicon import lexicon  # These two import NumPy, which `thresher search` does without.
+    from thresher.storage.corpus.texts import texts_of
 
     for start in range(0, len(numbers), _BATCH):
         if rows := [

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Select, select
 
-from models.arrays import Integers
-from models.compression import decompress
-from storage.bulk import among
-from storage.conditions import IS_SHOWN
-from storage.schema import pages, texts, words
+from thresher.models.arrays import Integers
+from thresher.models.compression import decompress
+from thresher.storage.bulk import among
+from thresher.storage.conditions import IS_SHOWN
+from thresher.storage.schema import pages, texts, words
 
 _JOINED = pages.join(texts, texts.c.page == pages.c.number)
 

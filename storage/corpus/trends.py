@@ -5,14 +5,14 @@ from datetime import UTC, date, datetime, time
 import numpy as np
 from sqlalchemy import Connection, select
 
-from models.phrases.mentions import Mentions
-from models.phrases.spread import site_codes
-from models.phrases.trends import FEWEST_PAST_WEEKS, FEWEST_SOURCES, WEEK, WEEKS, Trend, Week, find_trends
-from storage import facts
-from storage.bulk import among
-from storage.conditions import IS_SHOWN
-from storage.schema import mentions, pages, phrases
-from storage.views.phrase_lists import TRENDS_KEPT, Trending, TrendLine
+from thresher.models.phrases.mentions import Mentions
+from thresher.models.phrases.spread import site_codes
+from thresher.models.phrases.trends import FEWEST_PAST_WEEKS, FEWEST_SOURCES, WEEK, WEEKS, Trend, Week, find_trends
+from thresher.storage import facts
+from thresher.storage.bulk import among
+from thresher.storage.conditions import IS_SHOWN
+from thresher.storage.schema import mentions, pages, phrases
+from thresher.storage.views.phrase_lists import TRENDS_KEPT, Trending, TrendLine
 
 _EXAMPLES = 3
 _DAY = 86_400

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
-from models.fetching import Fetch, Request, WarcPlace
-from models.outcomes import Outcome, State
-from models.parsing.document import Kind
-from models.web.urls import host_of
-from storage.bulk import among, insert_rows, update_rows
-from storage.conditions import is_in
-from storage.crawling import hosts
-from storage.crawling.rounds import RoundState
-from storage.schema import fetches, rounds, urls, warc_files
+from thresher.models.fetching import Fetch, Request, WarcPlace
+from thresher.models.outcomes import Outcome, State
+from thresher.models.parsing.document import Kind
+from thresher.models.web.urls import host_of
+from thresher.storage.bulk import among, insert_rows, update_rows
+from thresher.storage.conditions import is_in
+from thresher.storage.crawling import hosts
+from thresher.storage.crawling.rounds import RoundState
+from thresher.storage.schema import fetches, rounds, urls, warc_files
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
-from models import limits
-from models.links.frontier import KnownUrl
-from models.outcomes import Outcome, State
-from models.web.revisits import AT_ONCE, Settled
-from models.web.urls import host_of
-from models.web.urls import url_id as identity_of
-from storage import facts
-from storage.bulk import among, insert_rows, update_rows
-from storage.conditions import is_in
-from storage.crawling import hosts
-from storage.schema import fetches, urls
+from thresher.models import limits
+from thresher.models.links.frontier import KnownUrl
+from thresher.models.outcomes import Outcome, State
+from thresher.models.web.revisits import AT_ONCE, Settled
+from thresher.models.web.urls import host_of
+from thresher.models.web.urls import url_id as identity_of
+from thresher.storage import facts
+from thresher.storage.bulk import among, insert_rows, update_rows
+from thresher.storage.conditions import is_in
+from thresher.storage.crawling import hosts
+from thresher.storage.schema import fetches, urls
 
 _KNOWN = select(*(urls.c[name] for name in KnownUrl._fields))
 # Hosts further down are rescored by the sweep.

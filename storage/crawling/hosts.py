@@ -6,14 +6,14 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from models.fetching import RobotsFile
-from models.links.selection import ReadyHost
-from models.outcomes import Outcome, State
-from models.web.politeness import Host
-from models.web.sites import site_of_host
-from storage.bulk import among, execute_many, insert_rows, update_rows, upsert_rows
-from storage.conditions import is_in
-from storage.schema import hosts, robots, sites, urls
+from thresher.models.fetching import RobotsFile
+from thresher.models.links.selection import ReadyHost
+from thresher.models.outcomes import Outcome, State
+from thresher.models.web.politeness import Host
+from thresher.models.web.sites import site_of_host
+from thresher.storage.bulk import among, execute_many, insert_rows, update_rows, upsert_rows
+from thresher.storage.conditions import is_in
+from thresher.storage.schema import hosts, robots, sites, urls
 
 _HOST_FIELDS = [field.name for field in fields(Host)]
 _HOSTS = select(hosts.c.site, hosts.c.best, *(hosts.c[name] for name in _HOST_FIELDS))

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, delete, select
 
-from models.web.urls import host_of
-from storage.bulk import among, upsert_rows
-from storage.schema import hosts, outages
+from thresher.models.web.urls import host_of
+from thresher.storage.bulk import among, upsert_rows
+from thresher.storage.schema import hosts, outages
 
 # While another origin of its host answers, one that is down is tried again this often.
 _RETRY_SECONDS = 600

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, delete, func, or_, select, update
 
-from models.outcomes import Outcome, State
-from models.relevance.threshold import RELEVANT
-from models.web import revisits
-from models.web.urls import origin_of
-from storage.bulk import among
-from storage.conditions import IS_SHOWN, is_in
-from storage.crawling import frontier
-from storage.schema import fetches, hosts, pages, robots, urls
+from thresher.models.outcomes import Outcome, State
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.models.web import revisits
+from thresher.models.web.urls import origin_of
+from thresher.storage.bulk import among
+from thresher.storage.conditions import IS_SHOWN, is_in
+from thresher.storage.crawling import frontier
+from thresher.storage.schema import fetches, hosts, pages, robots, urls
 
 # Overdue URLs looked at for one round.
 _DUE = 5_000

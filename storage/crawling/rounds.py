@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, func, insert, select, update
 
-from storage.schema import rounds, runs
+from thresher.storage.schema import rounds, runs
 
 
 class RoundState(StrEnum):

@@ -4,16 +4,16 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
-from models.links import shark
-from models.links.evidence import seed_evidence
-from models.links.frontier import KnownUrl
-from models.links.selection import SEED_PRIORITY
-from models.outcomes import Outcome, State
-from models.relevance.threshold import RELEVANT
-from storage.bulk import among
-from storage.conditions import is_in
-from storage.crawling import frontier, hosts, revisits
-from storage.schema import pages, urls
+from thresher.models.links import shark
+from thresher.models.links.evidence import seed_evidence
+from thresher.models.links.frontier import KnownUrl
+from thresher.models.links.selection import SEED_PRIORITY
+from thresher.models.outcomes import Outcome, State
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.storage.bulk import among
+from thresher.storage.conditions import is_in
+from thresher.storage.crawling import frontier, hosts, revisits
+from thresher.storage.schema import pages, urls
 
 
 def plant(connection: Connection, seeds: Mapping[int, str], *, ask_again: bool = False) -> None:

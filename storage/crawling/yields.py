@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from sqlalchemy import Connection, delete, select
 
-from models.arrays import Integers
-from models.links.yields import Yields
-from storage.bulk import among, upsert_rows
-from storage.schema import yields
+from thresher.models.arrays import Integers
+from thresher.models.links.yields import Yields
+from thresher.storage.bulk import among, upsert_rows
+from thresher.storage.schema import yields
 
 
 def read(connection: Connection, ids: Integers) -> Yields:

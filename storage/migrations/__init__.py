@@ -7,7 +7,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection
 
-from models.errors import ThresherError
+from thresher.models.errors import ThresherError
 
 
 def upgrade(connection: Connection) -> None:

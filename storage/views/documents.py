@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from models.compression import decompress
-from models.relevance.stored_words import names_in
-from models.relevance.threshold import RELEVANT
-from storage.bulk import among
-from storage.conditions import IS_SHOWN, WITH_FEATURES
-from storage.schema import features, pages, texts
+from thresher.models.compression import decompress
+from thresher.models.relevance.stored_words import names_in
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.storage.bulk import among
+from thresher.storage.conditions import IS_SHOWN, WITH_FEATURES
+from thresher.storage.schema import features, pages, texts
 
 _KEYWORDS = 10
 _BATCH = 200

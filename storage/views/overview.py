@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
-from models.outcomes import Outcome, State
-from models.relevance.threshold import RELEVANT
-from storage.conditions import IS_HUB_ENOUGH, IS_SHOWN, is_in
-from storage.schema import fetches, hosts, pages, rounds, runs, urls, yields
+from thresher.models.outcomes import Outcome, State
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.storage.conditions import IS_HUB_ENOUGH, IS_SHOWN, is_in
+from thresher.storage.schema import fetches, hosts, pages, rounds, runs, urls, yields
 
 _IS_RELEVANT = pages.c.relevance >= RELEVANT
 _RELEVANT_PAGES = func.coalesce(func.sum(case((_IS_RELEVANT, 1), else_=0)), 0)

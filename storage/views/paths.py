@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from models.relevance.stored_words import names_in
-from models.relevance.threshold import RELEVANT
-from storage.bulk import among
-from storage.conditions import IS_SHOWN, WITH_FEATURES
-from storage.schema import features, hosts, marks, pages, urls
+from thresher.models.relevance.stored_words import names_in
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.storage.bulk import among
+from thresher.storage.conditions import IS_SHOWN, WITH_FEATURES
+from thresher.storage.schema import features, hosts, marks, pages, urls
 
 # Longer paths are cut, and shown from where they were cut.
 _LONGEST_PATH = 40

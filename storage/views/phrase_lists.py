@@ -6,9 +6,9 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
-from storage import facts
-from storage.conditions import IS_LISTED
-from storage.schema import phrases
+from thresher.storage import facts
+from thresher.storage.conditions import IS_LISTED
+from thresher.storage.schema import phrases
 
 TRENDS_KEPT = 25
 

@@ -12,19 +12,19 @@ import requests
 from requests.structures import CaseInsensitiveDict
 from urllib3 import HTTPResponse
 
-from models import limits
-from models.errors import PageError
-from models.fetching import Response
-from models.outcomes import Outcome, outcome_of_status
-from models.settings import Settings
-from models.web.addresses import AddressGuard, connection_order
-from models.web.credentials import Credentials
-from models.web.logout import is_logout
-from models.web.masking import mask_text
-from models.web.urls import host_of, origin_of, port_of
-from tasks.fetching.connections import Exchange, GuardedAdapter
-from tasks.fetching.heads import HeadTooLargeError
-from tasks.fetching.watchdog import Watchdog
+from thresher.models import limits
+from thresher.models.errors import PageError
+from thresher.models.fetching import Response
+from thresher.models.outcomes import Outcome, outcome_of_status
+from thresher.models.settings import Settings
+from thresher.models.web.addresses import AddressGuard, connection_order
+from thresher.models.web.credentials import Credentials
+from thresher.models.web.logout import is_logout
+from thresher.models.web.masking import mask_text
+from thresher.models.web.urls import host_of, origin_of, port_of
+from thresher.tasks.fetching.connections import Exchange, GuardedAdapter
+from thresher.tasks.fetching.heads import HeadTooLargeError
+from thresher.tasks.fetching.watchdog import Watchdog
 
 _ACCEPT = "text/html, application/xhtml+xml, application/xml;q=0.9, application/pdf;q=0.8, text/plain;q=0.8, */*;q=0.1"
 _CONNECT_SECONDS = 10

@@ -18,9 +18,9 @@ from urllib3.exceptions import NewConnectionError
 from urllib3.util import create_urllib3_context
 from urllib3.util.connection import create_connection
 
-from models.web.urls import origin_of
-from tasks.fetching.heads import LenientResponse
-from tasks.fetching.watchdog import Deadline
+from thresher.models.web.urls import origin_of
+from thresher.tasks.fetching.heads import LenientResponse
+from thresher.tasks.fetching.watchdog import Deadline
 
 
 @dataclass(slots=True)

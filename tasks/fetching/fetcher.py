@@ -7,21 +7,21 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache
 from pathlib import Path
 
-from models import limits
-from models.errors import PageError
-from models.fetching import Fetch, FetchOrder, FetchReport, Lane, Request, RobotsFile
-from models.outcomes import Outcome
-from models.parsing.content import is_readable
-from models.parsing.document import Kind
-from models.parsing.sitemaps import download_limit
-from models.settings import Settings
-from models.web.masking import mask_response, mask_text
-from models.web.robots import ROBOTS_LIFETIME, Robots
-from models.web.urls import origin_of
-from storage.archive.warc import WarcWriter, response_record
-from tasks.fetching.client import Client, UnreachableError
-from tasks.fetching.robots import fetch_robots
-from tasks.fetching.turns import Box, OutOfTimeError, Turns
+from thresher.models import limits
+from thresher.models.errors import PageError
+from thresher.models.fetching import Fetch, FetchOrder, FetchReport, Lane, Request, RobotsFile
+from thresher.models.outcomes import Outcome
+from thresher.models.parsing.content import is_readable
+from thresher.models.parsing.document import Kind
+from thresher.models.parsing.sitemaps import download_limit
+from thresher.models.settings import Settings
+from thresher.models.web.masking import mask_response, mask_text
+from thresher.models.web.robots import ROBOTS_LIFETIME, Robots
+from thresher.models.web.urls import origin_of
+from thresher.storage.archive.warc import WarcWriter, response_record
+from thresher.tasks.fetching.client import Client, UnreachableError
+from thresher.tasks.fetching.robots import fetch_robots
+from thresher.tasks.fetching.turns import Box, OutOfTimeError, Turns
 
 # A batch does not wait for a request that has been in flight for this long, once the others are done.
 _SLOW_SECONDS = 0.7

@@ -7,7 +7,7 @@ malformed one.
 import re
 from http.client import HTTPException, HTTPMessage, HTTPResponse, UnknownProtocol
 
-from models import limits
+from thresher.models import limits
 
 _FIELD_NAME = re.compile(r"[!-9;-~]+")
 

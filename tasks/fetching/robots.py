@@ -2,14 +2,14 @@
 
 import time
 
-from models import limits
-from models.errors import PageError
-from models.outcomes import Outcome, outcome_of_status
-from models.parsing.content import decoded_body
-from models.web.robots import Robots
-from models.web.urls import resolve_location
-from tasks.fetching.client import UnreachableError
-from tasks.fetching.turns import Box, OutOfTimeError, Turns
+from thresher.models import limits
+from thresher.models.errors import PageError
+from thresher.models.outcomes import Outcome, outcome_of_status
+from thresher.models.parsing.content import decoded_body
+from thresher.models.web.robots import Robots
+from thresher.models.web.urls import resolve_location
+from thresher.tasks.fetching.client import UnreachableError
+from thresher.tasks.fetching.turns import Box, OutOfTimeError, Turns
 
 _REDIRECTS = 5
 _LONGEST_WAIT = 30

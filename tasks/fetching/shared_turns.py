@@ -18,8 +18,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from models.errors import ThresherError
-from models.hashing import hash63
+from thresher.models.errors import ThresherError
+from thresher.models.hashing import hash63
 
 # With 256 hosts in use, about one in 800 shares its slot. The file is sparse, and 16 MiB at most.
 _HOST_SLOTS, _ADDRESS_SLOTS = 3 * 2**16, 2**16

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 
-from models.errors import PageError
-from models.fetching import Response
-from models.outcomes import Outcome, outcome_of_status
-from models.web.politeness import HOSTS_PER_ADDRESS, Host, retry_after
-from models.web.urls import host_of
-from tasks.fetching.client import Client, UnreachableError
-from tasks.fetching.shared_turns import CLAIM_SECONDS, SharedTurns
+from thresher.models.errors import PageError
+from thresher.models.fetching import Response
+from thresher.models.outcomes import Outcome, outcome_of_status
+from thresher.models.web.politeness import HOSTS_PER_ADDRESS, Host, retry_after
+from thresher.models.web.urls import host_of
+from thresher.tasks.fetching.client import Client, UnreachableError
+from thresher.tasks.fetching.shared_turns import CLAIM_SECONDS, SharedTurns
 
 # How often a crawl asks for a turn that another has: well within the time that its claim lasts.
 _POLL_SECONDS = CLAIM_SECONDS / 10

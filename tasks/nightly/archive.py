@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from models.errors import BusyError, ThresherError
-from models.fetching import WarcFile
-from models.text.counting import counted
-from storage.archive import cdxj, warc_files
-from storage.archive.s3 import S3Folder
-from storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, Crawl
-from storage.folder import WARC_FOLDER, archive_url, write_atomically
-from tasks.recovery import recover
-from tasks.step import step
+from thresher.models.errors import BusyError, ThresherError
+from thresher.models.fetching import WarcFile
+from thresher.models.text.counting import counted
+from thresher.storage.archive import cdxj, warc_files
+from thresher.storage.archive.s3 import S3Folder
+from thresher.storage.crawl import ARCHIVE_LOCK, CRAWL_LOCK, Crawl
+from thresher.storage.folder import WARC_FOLDER, archive_url, write_atomically
+from thresher.tasks.recovery import recover
+from thresher.tasks.step import step
 
 
 @step("archive")

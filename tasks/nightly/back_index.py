@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Integers
-from models.phrases.matching import find_phrases
-from models.phrases.mentions import Mentions
-from models.phrases.word_counts import WordCounts
-from models.text.search_terms import search_terms
-from storage import Connection, facts
-from storage.corpus import mentions, phrases, search, texts
-from storage.corpus.phrases import Promoted
-from storage.crawl import Crawl
-from storage.facts import Fact
-from storage.views import documents
-from tasks.step import step
+from thresher.models.arrays import Integers
+from thresher.models.phrases.matching import find_phrases
+from thresher.models.phrases.mentions import Mentions
+from thresher.models.phrases.word_counts import WordCounts
+from thresher.models.text.search_terms import search_terms
+from thresher.storage import Connection, facts
+from thresher.storage.corpus import mentions, phrases, search, texts
+from thresher.storage.corpus.phrases import Promoted
+from thresher.storage.crawl import Crawl
+from thresher.storage.facts import Fact
+from thresher.storage.views import documents
+from thresher.tasks.step import step
 
 # About a million words: a few tens of MB at a time, and a commit often enough for a running crawl.
 _PAGES = 2_000

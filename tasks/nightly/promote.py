@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Integers, contains, distinct, find
-from models.phrases.candidates import Candidates
-from models.phrases.promotion import Sightings
-from models.phrases.spread import Spread, site_codes
-from models.text.tokens import split_words
-from storage import Connection, facts
-from storage.corpus import candidates, phrases
-from storage.crawl import Crawl
-from storage.facts import Fact
-from tasks.step import step
+from thresher.models.arrays import Integers, contains, distinct, find
+from thresher.models.phrases.candidates import Candidates
+from thresher.models.phrases.promotion import Sightings
+from thresher.models.phrases.spread import Spread, site_codes
+from thresher.models.text.tokens import split_words
+from thresher.storage import Connection, facts
+from thresher.storage.corpus import candidates, phrases
+from thresher.storage.crawl import Crawl
+from thresher.storage.facts import Fact
+from thresher.tasks.step import step
 
 # Keys are counted in as many passes as it takes to keep each within this many pages' worth: about 400 MB.
 _PAGES_PER_PASS = 100_000

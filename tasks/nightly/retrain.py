@@ -6,19 +6,19 @@ from contextlib import suppress
 
 import numpy as np
 
-from models.ranking.strategies import strategy_of
-from models.relevance.corpus import train_on_texts
-from models.relevance.profile import Profiles
-from models.relevance.separation import separation
-from models.relevance.topical import TopicalVectors
-from models.text.counting import counted
-from storage import facts
-from storage.corpus import phrases, scores, texts
-from storage.crawl import Crawl
-from storage.folder import MODELS_FOLDER, archive_url, write_atomically
-from tasks.scoring import has_new_topic, load_scorer, refit, rescore
-from tasks.session import Session
-from tasks.step import step
+from thresher.models.ranking.strategies import strategy_of
+from thresher.models.relevance.corpus import train_on_texts
+from thresher.models.relevance.profile import Profiles
+from thresher.models.relevance.separation import separation
+from thresher.models.relevance.topical import TopicalVectors
+from thresher.models.text.counting import counted
+from thresher.storage import facts
+from thresher.storage.corpus import phrases, scores, texts
+from thresher.storage.crawl import Crawl
+from thresher.storage.folder import MODELS_FOLDER, archive_url, write_atomically
+from thresher.tasks.scoring import has_new_topic, load_scorer, refit, rescore
+from thresher.tasks.session import Session
+from thresher.tasks.step import step
 
 # A night's training takes about a minute on these, whatever the size of the crawl.
 _PAGES, _BEST_PAGES, _EPOCHS = 5_000, 1_000, 8
@@ -112,7 +112,7 @@ def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:
         path = scores.model_path(crawl.folder, version.model + 1)
         write_atomically(path, vectors.pack())
         if crawl.settings.dask_scheduler:
-            from storage.archive.s3 import s3_folder
+            from thresher.storage.archive.s3 import s3_folder
 
             s3_folder(archive_url(crawl.settings)).upload(path, f"{MODELS_FOLDER}/{path.name}")
         refit(crawl, model=version.model + 1)

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from models.arrays import Integers
-from models.phrases.mentions import Mentions
-from models.phrases.names import Capitals, count_capitals
-from models.phrases.quality import SCORE_VERSION, PhraseCounts, count_phrases, fragments, phrase_scores
-from models.phrases.word_counts import WordCounts
-from storage import Connection, facts
-from storage.corpus import mentions, phrases, trends
-from storage.crawl import Crawl
-from storage.facts import Fact
-from storage.views.phrase_lists import TRENDS_KEPT
-from tasks.step import step
+from thresher.models.arrays import Integers
+from thresher.models.phrases.mentions import Mentions
+from thresher.models.phrases.names import Capitals, count_capitals
+from thresher.models.phrases.quality import SCORE_VERSION, PhraseCounts, count_phrases, fragments, phrase_scores
+from thresher.models.phrases.word_counts import WordCounts
+from thresher.storage import Connection, facts
+from thresher.storage.corpus import mentions, phrases, trends
+from thresher.storage.crawl import Crawl
+from thresher.storage.facts import Fact
+from thresher.storage.views.phrase_lists import TRENDS_KEPT
+from thresher.tasks.step import step
 
 # Phrases are counted in as many passes as it takes to keep each within this many pages' worth: about 400 MB.
 _PAGES_PER_PASS = 250_000

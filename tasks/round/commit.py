@@ -3,24 +3,24 @@
 import time
 from collections.abc import Sequence
 
-from models.links.clusters import FOLDER
-from models.links.frontier import UrlBatch
-from models.links.hits import HUB
-from models.outcomes import Outcome
-from models.relevance.threshold import RELEVANT
-from storage import Connection, facts
-from storage.corpus import graph, pages
-from storage.corpus.pages import NewPage
-from storage.crawling import fetches, frontier, revisits, rounds, yields
-from storage.crawling.rounds import RoundState
-from tasks.page_changes import save_changes
-from tasks.round.evaluate import Evaluation
-from tasks.round.prune import FrontierChanges
-from tasks.round.score import Judged, Scored
-from tasks.round.settle import settle
-from tasks.rules import admission_of
-from tasks.session import Session
-from tasks.step import step
+from thresher.models.links.clusters import FOLDER
+from thresher.models.links.frontier import UrlBatch
+from thresher.models.links.hits import HUB
+from thresher.models.outcomes import Outcome
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.storage import Connection, facts
+from thresher.storage.corpus import graph, pages
+from thresher.storage.corpus.pages import NewPage
+from thresher.storage.crawling import fetches, frontier, revisits, rounds, yields
+from thresher.storage.crawling.rounds import RoundState
+from thresher.tasks.page_changes import save_changes
+from thresher.tasks.round.evaluate import Evaluation
+from thresher.tasks.round.prune import FrontierChanges
+from thresher.tasks.round.score import Judged, Scored
+from thresher.tasks.round.settle import settle
+from thresher.tasks.rules import admission_of
+from thresher.tasks.session import Session
+from thresher.tasks.step import step
 
 
 @step("commit")

@@ -9,26 +9,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Booleans, Floats, Integers, find, look_up
-from models.limits import URL_LENGTH
-from models.links.clusters import HOST
-from models.links.evidence import NewLinks, add_links, no_evidence, pack_evidence
-from models.links.frontier import KnownUrl, UrlBatch
-from models.links.hits import HUB, LinkAnalysis, analyse_links
-from models.links.visits import Visits
-from models.links.yields import Yields
-from models.outcomes import Outcome, State
-from models.parsing.document import Kind
-from models.ranking.learner import Learner
-from models.ranking.ranker import learn, rank
-from models.ranking.signals import Signals, groups_of
-from models.ranking.strategies import Strategy
-from storage import Connection, facts
-from storage.corpus import graph, pages
-from storage.crawl import Crawl
-from storage.crawling import frontier, yields
-from tasks.round.score import Judged, Scored
-from tasks.step import step
+from thresher.models.arrays import Booleans, Floats, Integers, find, look_up
+from thresher.models.limits import URL_LENGTH
+from thresher.models.links.clusters import HOST
+from thresher.models.links.evidence import NewLinks, add_links, no_evidence, pack_evidence
+from thresher.models.links.frontier import KnownUrl, UrlBatch
+from thresher.models.links.hits import HUB, LinkAnalysis, analyse_links
+from thresher.models.links.visits import Visits
+from thresher.models.links.yields import Yields
+from thresher.models.outcomes import Outcome, State
+from thresher.models.parsing.document import Kind
+from thresher.models.ranking.learner import Learner
+from thresher.models.ranking.ranker import learn, rank
+from thresher.models.ranking.signals import Signals, groups_of
+from thresher.models.ranking.strategies import Strategy
+from thresher.storage import Connection, facts
+from thresher.storage.corpus import graph, pages
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import frontier, yields
+from thresher.tasks.round.score import Judged, Scored
+from thresher.tasks.step import step
 
 _OPEN = (State.WAITING, State.PRUNED)
 # Rescored in every round, at the least: the head, and the stretch of the sweep.

@@ -2,19 +2,19 @@
 
 import time
 
-from models.fetching import FetchOrder, FetchReport, Lane
-from models.links.evidence import seed_evidence
-from models.links.frontier import KnownUrl
-from models.links.selection import round_seconds
-from models.parsing.document import Kind
-from models.web.urls import origin_of, url_id
-from storage import Connection
-from storage.archive import warc_files
-from storage.crawling import fetches, frontier, hosts, outages, revisits
-from tasks.recovery import free_stranded, seal
-from tasks.rules import scope_of
-from tasks.session import Session
-from tasks.step import step
+from thresher.models.fetching import FetchOrder, FetchReport, Lane
+from thresher.models.links.evidence import seed_evidence
+from thresher.models.links.frontier import KnownUrl
+from thresher.models.links.selection import round_seconds
+from thresher.models.parsing.document import Kind
+from thresher.models.web.urls import origin_of, url_id
+from thresher.storage import Connection
+from thresher.storage.archive import warc_files
+from thresher.storage.crawling import fetches, frontier, hosts, outages, revisits
+from thresher.tasks.recovery import free_stranded, seal
+from thresher.tasks.rules import scope_of
+from thresher.tasks.session import Session
+from thresher.tasks.step import step
 
 # Until a round has ranked it.
 _SITEMAP_PRIORITY = 0.01

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from models.errors import StorageError, ThresherError
-from storage.archive import warc
-from storage.crawling import fetches, rounds
-from storage.crawling.rounds import RoundState
-from tasks.recovery import recover, rest_hosts
-from tasks.session import Session, session_of
+from thresher.models.errors import StorageError, ThresherError
+from thresher.storage.archive import warc
+from thresher.storage.crawling import fetches, rounds
+from thresher.storage.crawling.rounds import RoundState
+from thresher.tasks.recovery import recover, rest_hosts
+from thresher.tasks.session import Session, session_of
 
 
 @contextmanager

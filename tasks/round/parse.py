@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from models.outcomes import Outcome
-from models.reading import Reading
-from storage.crawl import Crawl
-from storage.crawling import fetches
-from storage.crawling.fetches import Fetched
-from tasks.rules import reading_rules
-from tasks.session import Session
-from tasks.step import step
-from tasks.workers.jobs import StoredResponse
+from thresher.models.outcomes import Outcome
+from thresher.models.reading import Reading
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import fetches
+from thresher.storage.crawling.fetches import Fetched
+from thresher.tasks.rules import reading_rules
+from thresher.tasks.session import Session
+from thresher.tasks.step import step
+from thresher.tasks.workers.jobs import StoredResponse
 
 
 @dataclass(frozen=True, slots=True)

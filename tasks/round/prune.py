@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.links.evidence import pack_evidence
-from models.links.frontier import KnownUrl
-from models.outcomes import State
-from models.ranking.strategies import Strategy
-from tasks.round.evaluate import Evaluation
-from tasks.step import step
+from thresher.models.links.evidence import pack_evidence
+from thresher.models.links.frontier import KnownUrl
+from thresher.models.outcomes import State
+from thresher.models.ranking.strategies import Strategy
+from thresher.tasks.round.evaluate import Evaluation
+from thresher.tasks.step import step
 
 # A priority that has moved by less than this share is not worth a write.
 _NEGLIGIBLE = 0.01

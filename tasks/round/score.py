@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from models.links.outlinks import NO_OUTLINKS
-from models.outcomes import Outcome
-from models.pages.life import PageChanges, Verdict, Visit, apply_visits
-from models.reading import Reading
-from models.relevance.profile import Profile, Profiles
-from models.relevance.scorer import Scorer
-from models.web.sites import belongs_to
-from models.web.urls import url_id
-from storage import Connection, facts
-from storage.corpus import addresses, scores
-from storage.corpus.scores import ScorerVersion
-from storage.crawl import Crawl
-from storage.crawling.fetches import Fetched
-from tasks.round.parse import Parsed
-from tasks.rules import admission_of
-from tasks.scoring import Fitted, fit_scorer, load_scorer
-from tasks.step import step
+from thresher.models.links.outlinks import NO_OUTLINKS
+from thresher.models.outcomes import Outcome
+from thresher.models.pages.life import PageChanges, Verdict, Visit, apply_visits
+from thresher.models.reading import Reading
+from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.scorer import Scorer
+from thresher.models.web.sites import belongs_to
+from thresher.models.web.urls import url_id
+from thresher.storage import Connection, facts
+from thresher.storage.corpus import addresses, scores
+from thresher.storage.corpus.scores import ScorerVersion
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling.fetches import Fetched
+from thresher.tasks.round.parse import Parsed
+from thresher.tasks.rules import admission_of
+from thresher.tasks.scoring import Fitted, fit_scorer, load_scorer
+from thresher.tasks.step import step
 
 # The scorer is fitted again in every round of a young crawl, then whenever the crawl has grown by this share.
 _YOUNG_CRAWL, _GROWTH_TO_REFIT, _MOST_PAGES_PER_FIT = 400, 0.5, 10_000

@@ -3,17 +3,17 @@
 import time
 from collections import Counter, defaultdict
 
-from models.fetching import Lane, Request
-from models.links.selection import PATIENCE, choose, round_seconds
-from models.outcomes import State
-from models.ranking.strategies import strategy_of
-from models.web.sites import site_of_host
-from models.web.urls import host_of, origin_of
-from storage import Connection
-from storage.crawling import fetches, frontier, hosts, outages, revisits, rounds
-from storage.crawling.revisits import DueUrl
-from tasks.session import Session
-from tasks.step import step
+from thresher.models.fetching import Lane, Request
+from thresher.models.links.selection import PATIENCE, choose, round_seconds
+from thresher.models.outcomes import State
+from thresher.models.ranking.strategies import strategy_of
+from thresher.models.web.sites import site_of_host
+from thresher.models.web.urls import host_of, origin_of
+from thresher.storage import Connection
+from thresher.storage.crawling import fetches, frontier, hosts, outages, revisits, rounds
+from thresher.storage.crawling.revisits import DueUrl
+from thresher.tasks.session import Session
+from thresher.tasks.step import step
 
 
 @step("select")

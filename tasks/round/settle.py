@@ -4,21 +4,21 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from models import limits
-from models.links.frontier import KnownUrl
-from models.links.hits import HUB
-from models.outcomes import Outcome, State
-from models.reading import Reading
-from models.web.revisits import Settled, after_document, after_failure
-from models.web.sites import site_of_host
-from models.web.urls import host_of, url_id
-from storage import Connection
-from storage.corpus import scores
-from storage.crawl import Crawl
-from storage.crawling import frontier, hosts, revisits
-from tasks.round.evaluate import Evaluation
-from tasks.round.score import Judged
-from tasks.rules import scope_of
+from thresher.models import limits
+from thresher.models.links.frontier import KnownUrl
+from thresher.models.links.hits import HUB
+from thresher.models.outcomes import Outcome, State
+from thresher.models.reading import Reading
+from thresher.models.web.revisits import Settled, after_document, after_failure
+from thresher.models.web.sites import site_of_host
+from thresher.models.web.urls import host_of, url_id
+from thresher.storage import Connection
+from thresher.storage.corpus import scores
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import frontier, hosts, revisits
+from thresher.tasks.round.evaluate import Evaluation
+from thresher.tasks.round.score import Judged
+from thresher.tasks.rules import scope_of
 
 
 def settle(crawl: Crawl, connection: Connection, judged: Sequence[Judged], evaluation: Evaluation) -> list[Reading]:

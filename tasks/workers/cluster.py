@@ -12,13 +12,13 @@ from uuid import uuid4
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
-from models.errors import ThresherError
-from models.fetching import FetchOrder, FetchReport, Lane, Request
-from models.hashing import hash63
-from models.reading import Reading, ReadingRules
-from tasks.step import Sealed
-from tasks.workers.jobs import StoredResponse
-from tasks.workers.shards import fetch_shard, parse_shard, stop_run
+from thresher.models.errors import ThresherError
+from thresher.models.fetching import FetchOrder, FetchReport, Lane, Request
+from thresher.models.hashing import hash63
+from thresher.models.reading import Reading, ReadingRules
+from thresher.tasks.step import Sealed
+from thresher.tasks.workers.jobs import StoredResponse
+from thresher.tasks.workers.shards import fetch_shard, parse_shard, stop_run
 
 # How often a worker that has not answered yet is checked for life.
 _POLL_SECONDS = 2

@@ -17,15 +17,15 @@ from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from models import limits
-from models.errors import ThresherError
-from models.fetching import FetchOrder, FetchReport, WarcPlace
-from models.parsing.document import Kind
-from storage.archive.warc import DamagedRecordError, read_members, read_record
+from thresher.models import limits
+from thresher.models.errors import ThresherError
+from thresher.models.fetching import FetchOrder, FetchReport, WarcPlace
+from thresher.models.parsing.document import Kind
+from thresher.storage.archive.warc import DamagedRecordError, read_members, read_record
 
 if TYPE_CHECKING:
-    from models.reading import Reading, ReadingRules
-    from tasks.fetching.fetcher import Fetcher
+    from thresher.models.reading import Reading, ReadingRules
+    from thresher.tasks.fetching.fetcher import Fetcher
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,20 +79,20 @@ def start_worker(stopping: Event) -> None:
 
 def warm_up_fetcher() -> None:
     """Import what fetching needs, while Prefect is still starting."""
-    import tasks.fetching.fetcher  # noqa: F401
+    import thresher.tasks.fetching.fetcher  # noqa: F401
 
 
 def warm_up_parser() -> None:
     """Load what parsing needs, while Prefect is still starting."""
-    from models.parsing.document import Document
-    from models.reading import analyse
+    from thresher.models.parsing.document import Document
+    from thresher.models.reading import analyse
 
     analyse(Document(text="warm"), "http://localhost/", b"")
 
 
 def fetch_batch(order: FetchOrder, warc_folder: Path, *, close_file: bool = False) -> FetchReport:
     """Fetch with this process's fetcher."""
-    from tasks.fetching.fetcher import Fetcher
+    from thresher.tasks.fetching.fetcher import Fetcher
 
     if _worker.fetcher is None or _worker.fetcher.settings != order.settings:
         _worker.fetcher = Fetcher(order.settings, warc_folder)
@@ -103,7 +103,7 @@ def fetch_batch(order: FetchOrder, warc_folder: Path, *, close_file: bool = Fals
 
 def parse_batch(responses: Sequence[StoredResponse], rules: "ReadingRules", warc_folder: Path) -> list["Reading"]:
     """Parse stored responses. A page that hangs a parser, even in C, ends this process."""
-    from models.reading import read_response
+    from thresher.models.reading import read_response
 
     members = [
         member

@@ -10,12 +10,12 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from models.fetching import FetchOrder, FetchReport
-from models.outcomes import Outcome
-from tasks.workers import jobs
+from thresher.models.fetching import FetchOrder, FetchReport
+from thresher.models.outcomes import Outcome
+from thresher.tasks.workers import jobs
 
 if TYPE_CHECKING:
-    from models.reading import Reading, ReadingRules
+    from thresher.models.reading import Reading, ReadingRules
 
 _P = ParamSpec("_P")
 _Result = TypeVar("_Result")
@@ -110,7 +110,7 @@ class Workers:
 
     def _parse_alone(self, response: jobs.StoredResponse, rules: "ReadingRules", warc_folder: Path) -> "Reading":
         """After a process has died, find the page that killed it by giving each one a process to itself."""
-        from models.reading import Reading
+        from thresher.models.reading import Reading
 
         with self._quarantine_lock:
             try:

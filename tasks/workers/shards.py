@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from models.fetching import FetchOrder, FetchReport
-from models.reading import Reading, ReadingRules
-from storage.archive.s3 import s3_folder
-from storage.folder import WARC_FOLDER, archive_url
-from tasks.workers.jobs import StoredResponse
-from tasks.workers.local import Workers
+from thresher.models.fetching import FetchOrder, FetchReport
+from thresher.models.reading import Reading, ReadingRules
+from thresher.storage.archive.s3 import s3_folder
+from thresher.storage.folder import WARC_FOLDER, archive_url
+from thresher.tasks.workers.jobs import StoredResponse
+from thresher.tasks.workers.local import Workers
 
 # A run that has sent this worker nothing for this long, past its own timeout, has ended or was killed.
 _IDLE_SECONDS = 300

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 import pytest
 import trustme
 
-from models.errors import PageError
-from models.settings import Settings
-from tasks.fetching.client import Client, UnreachableError
 from tests.support.running import crawl, outcomes, sql, stored, thresher
 from tests.support.web import Tunnel, page, reply, tls_for, trickle
+from thresher.models.errors import PageError
+from thresher.models.settings import Settings
+from thresher.tasks.fetching.client import Client, UnreachableError
 
 ODD_TARGETS = ["/50%-off/caf%C3%A9", "//a[1]|b?x[]={y}%&z=%2f", "/empty?"]
 LOGIN_WANTED = reply("", "407 Proxy Authentication Required")

@@ -6,8 +6,6 @@ import pytest
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 
-from models.ranking.strategies import STRATEGIES
-from models.web.revisits import HUB_INTERVAL
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import (
     QUICKLY,
@@ -23,6 +21,8 @@ from tests.support.running import (
     until,
 )
 from tests.support.web import page, redirect
+from thresher.models.ranking.strategies import STRATEGIES
+from thresher.models.web.revisits import HUB_INTERVAL
 
 
 def test_a_crawl_finds_its_topic_continues_and_refetches_nothing(folder, new_site, database):

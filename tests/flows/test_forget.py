@@ -12,16 +12,16 @@ from pathlib import Path
 from prefect import get_client
 from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 
-from flows.nightly import archive_flow, nightly_flow
-from models.fetching import Response
-from storage.archive import warc
-from storage.crawl import open_crawl
-from storage.folder import read_settings
-from tasks.recovery import recover
 from tests.flows.test_archive import read_back
 from tests.support.prose import BIRDS, prose
 from tests.support.running import crawl, records, sql, stored, thresher
 from tests.support.web import page, reply
+from thresher.flows.nightly import archive_flow, nightly_flow
+from thresher.models.fetching import Response
+from thresher.storage.archive import warc
+from thresher.storage.crawl import open_crawl
+from thresher.storage.folder import read_settings
+from thresher.tasks.recovery import recover
 
 # `thresher forget`, killed just before it puts a file in place for the given time.
 KILLED = """

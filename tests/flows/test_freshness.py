@@ -1,9 +1,9 @@
 from datetime import UTC, datetime
 
-from storage.folder import remember
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import crawl, let_days_pass, records, sql, stored
 from tests.support.web import page, redirect, reply
+from thresher.storage.folder import remember
 
 
 def feed(blog, posts):

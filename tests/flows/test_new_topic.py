@@ -1,12 +1,12 @@
 import shutil
 
-from flows.nightly import retrain_flow
-from storage.crawl import open_crawl
-from tasks.nightly.retrain import rescore_pages
-from tasks.scoring import refit
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import crawl, sql, stored, thresher
 from tests.support.web import page
+from thresher.flows.nightly import retrain_flow
+from thresher.storage.crawl import open_crawl
+from thresher.tasks.nightly.retrain import rescore_pages
+from thresher.tasks.scoring import refit
 
 
 def test_a_change_of_topic_that_fails_leaves_everything_as_it_was(folder, site, database, tmp_path):
@@ -38,10 +38,13 @@ def test_a_change_of_topic_does_not_open_a_catch_all_again(folder, site):
 
 def test_each_page_gets_its_turn_to_be_rescored(folder, site, monkeypatch):
     crawl(folder, topic=BIRDS, seeds=[mixed_web([site], 10)[0]])
-    for name, most in {"tasks.nightly.retrain._RESCORED_BEST": 3, "tasks.nightly.retrain._RESCORED_OTHERS": 10}.items():
+    for name, most in {
+        "thresher.tasks.nightly.retrain._RESCORED_BEST": 3,
+        "thresher.tasks.nightly.retrain._RESCORED_OTHERS": 10,
+    }.items():
         monkeypatch.setattr(name, most)
     for name in "_SAMPLE_BEST", "_SAMPLE_OTHERS":
-        monkeypatch.setattr(f"tasks.scoring.{name}", 2)
+        monkeypatch.setattr(f"thresher.tasks.scoring.{name}", 2)
     ((last,),) = sql(folder, "select max(fit) from pages")
     with open_crawl(folder) as opened:
         for _ in range(3):

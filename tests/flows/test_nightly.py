@@ -5,15 +5,15 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from flows.nightly import nightly_flow, phrases_flow, retrain_flow
-from models.relevance.profile import phrase_terms
-from models.relevance.topical import TopicalVectors
-from storage.crawl import open_crawl
-from tasks.nightly.promote import clean
-from tasks.nightly.retrain import adopt
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import crawl, records, sql, stored, thresher
 from tests.support.web import page
+from thresher.flows.nightly import nightly_flow, phrases_flow, retrain_flow
+from thresher.models.relevance.profile import phrase_terms
+from thresher.models.relevance.topical import TopicalVectors
+from thresher.storage.crawl import open_crawl
+from thresher.tasks.nightly.promote import clean
+from thresher.tasks.nightly.retrain import adopt
 
 _RNG = random.Random(1)
 WORDS = ["".join(_RNG.choices("bdfgklmnprstaeiou", k=7)) for _ in range(4_000)]
@@ -37,7 +37,7 @@ def listed(folder):
 
 def test_phrases_are_promoted_back_indexed_corrected_and_cleaned(folder, new_site, database, monkeypatch):
     for step in "promote", "score_phrases":  # As in a crawl too large for one pass.
-        monkeypatch.setattr(f"tasks.nightly.{step}._PAGES_PER_PASS", 30)
+        monkeypatch.setattr(f"thresher.tasks.nightly.{step}._PAGES_PER_PASS", 30)
     blogs = [new_site() for _ in range(6)]
     for number, blog in enumerate(blogs):
         post(blog, 0, "Osama bin Laden", "Fahrenheit 9/11", "two years ago", "last night", "人民币汇率")

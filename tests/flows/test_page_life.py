@@ -6,12 +6,12 @@ from email.utils import formatdate
 
 import pytest
 
-from storage.crawl import open_crawl
-from tasks.marking import mark
 from tests.support.histories import History
 from tests.support.prose import BIRDS, prose
 from tests.support.running import crawl, let_days_pass, outcomes, records, sql, stored, thresher, until
 from tests.support.web import page, redirect, reply
+from thresher.storage.crawl import open_crawl
+from thresher.tasks.marking import mark
 
 
 def texts(folder, site):

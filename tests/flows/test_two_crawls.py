@@ -9,13 +9,13 @@ from contextlib import suppress
 
 import pytest
 
-from models.errors import ThresherError
-from models.settings import Settings
-from models.web.politeness import Host
-from tasks.fetching.client import Client
-from tasks.fetching.turns import Box, OutOfTimeError, Turns
 from tests.support.running import THRESHER, background, until
 from tests.support.web import page
+from thresher.models.errors import ThresherError
+from thresher.models.settings import Settings
+from thresher.models.web.politeness import Host
+from thresher.tasks.fetching.client import Client
+from thresher.tasks.fetching.turns import Box, OutOfTimeError, Turns
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 import pytest
 
-from storage.crawl import open_crawl
 from thresher.creation import prepare_crawl
+from thresher.storage.crawl import open_crawl
 
 
 @pytest.fixture

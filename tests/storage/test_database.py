@@ -7,14 +7,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import text
 
-from models.errors import BusyError, ThresherError
-from models.links.frontier import KnownUrl
-from models.outcomes import Outcome, State
-from models.web.revisits import Settled
-from storage import facts
-from storage.crawl import open_crawl
-from storage.crawling import frontier, hosts
-from storage.schema import metadata
+from thresher.models.errors import BusyError, ThresherError
+from thresher.models.links.frontier import KnownUrl
+from thresher.models.outcomes import Outcome, State
+from thresher.models.web.revisits import Settled
+from thresher.storage import facts
+from thresher.storage.crawl import open_crawl
+from thresher.storage.crawling import frontier, hosts
+from thresher.storage.schema import metadata
 
 many_examples = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 

@@ -4,15 +4,15 @@ import time
 import psycopg
 import pytest
 
-from models.errors import StorageError
-from models.hashing import hash63
-from storage import facts
-from storage.crawl import CRAWL_LOCK, open_crawl
-from storage.folder import read_settings
 from tests.support.prose import mixed_web
 from tests.support.running import THRESHER, background, crawl, sql, stored, thresher, until
 from tests.support.services import pgbouncer
 from thresher.creation import prepare_crawl
+from thresher.models.errors import StorageError
+from thresher.models.hashing import hash63
+from thresher.storage import facts
+from thresher.storage.crawl import CRAWL_LOCK, open_crawl
+from thresher.storage.folder import read_settings
 
 
 @pytest.fixture

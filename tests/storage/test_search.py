@@ -7,16 +7,16 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import text
 
-from models.compression import compress
-from models.parsing.document import Document
-from models.reading import analyse
-from models.text.query import parse_query, readings
-from models.text.search_terms import search_terms
-from storage import migrations, schema
-from storage.bulk import insert_rows
-from storage.corpus import pages, search
-from storage.crawl import Crawl
-from storage.folder import read_settings, save_settings
+from thresher.models.compression import compress
+from thresher.models.parsing.document import Document
+from thresher.models.reading import analyse
+from thresher.models.text.query import parse_query, readings
+from thresher.models.text.search_terms import search_terms
+from thresher.storage import migrations, schema
+from thresher.storage.bulk import insert_rows
+from thresher.storage.corpus import pages, search
+from thresher.storage.crawl import Crawl
+from thresher.storage.folder import read_settings, save_settings
 
 many_examples = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 

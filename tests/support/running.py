@@ -11,8 +11,8 @@ import psutil
 import pytest
 from sqlalchemy import text
 
-from storage.crawl import open_crawl
-from storage.views import documents
+from thresher.storage.crawl import open_crawl
+from thresher.storage.views import documents
 
 THRESHER = str(Path(sys.executable).with_name("thresher"))
 QUICKLY = ("--delay", "0", "--allow-network", "127.0.0.0/8")

@@ -5,12 +5,12 @@ import sqlite3
 
 import pytest
 
-from flows.schedules import schedules_of
-from models.errors import ThresherError
-from storage.crawl import open_crawl
-from storage.folder import read_settings
 from tests.support.running import configure, thresher
 from thresher.creation import prepare_crawl
+from thresher.flows.schedules import schedules_of
+from thresher.models.errors import ThresherError
+from thresher.storage.crawl import open_crawl
+from thresher.storage.folder import read_settings
 
 SEED = "--seed", "http://127.0.0.1/", "--max-pages", "0"  # Were the input let through, nothing would be fetched.
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_origin
 import typer
 from pydantic import BaseModel
 
-from models.errors import ThresherError
-from models.web.urls import typed_url
+from thresher.models.errors import ThresherError
+from thresher.models.web.urls import typed_url
 from thresher.records import Format
 
 if TYPE_CHECKING:
-    from storage import Connection
-    from storage.crawl import Crawl
+    from thresher.storage import Connection
+    from thresher.storage.crawl import Crawl
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The crawl's folder.", show_default=False)]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the records.")]
@@ -62,7 +62,7 @@ def address(text: str) -> str:
 @contextmanager
 def reading(folder: Path) -> Iterator[tuple["Crawl", "Connection"]]:
     """Open a crawl for a command that only reads."""
-    from storage.crawl import open_crawl
+    from thresher.storage.crawl import open_crawl
 
     with open_crawl(folder) as crawl, crawl.database.reading() as connection:
         yield crawl, connection

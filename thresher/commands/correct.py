@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from models.errors import ThresherError
-from models.text.counting import counted
-from models.web.urls import host_of, path_of
 from thresher.commands.arguments import Folder, address
+from thresher.models.errors import ThresherError
+from thresher.models.text.counting import counted
+from thresher.models.web.urls import host_of, path_of
 from thresher.terminal import say
 
 
@@ -22,9 +22,9 @@ def mark(
     """Say whether a page is on topic. Similar pages and links move with it."""
     if is_relevant is None:
         raise ThresherError("Say which: --relevant or --irrelevant.")
-    from storage.crawl import open_crawl
-    from storage.views import overview
-    from tasks import marking
+    from thresher.storage.crawl import open_crawl
+    from thresher.storage.views import overview
+    from thresher.tasks import marking
 
     with open_crawl(folder) as crawl:
         with crawl.database.reading() as connection:
@@ -49,9 +49,9 @@ def forget(
     ],
 ) -> None:
     """Drop a site's pages, phrases and stored responses, and never fetch it again."""
-    from models.web.sites import site_of_host
-    from storage.crawl import open_crawl
+    from thresher.models.web.sites import site_of_host
     from thresher.running import flows_ready
+    from thresher.storage.crawl import open_crawl
 
     url = address(site)
     host, path = host_of(url), path_of(url).rstrip("/")
@@ -64,7 +64,7 @@ def forget(
             server.enter_context(flows_ready())
         except ThresherError as error:  # All else can go without it.
             prefect_fault = error
-        from tasks import artifacts, forgetting  # Prefect takes its server's address as it is imported.
+        from thresher.tasks import artifacts, forgetting  # Prefect takes its server's address as it is imported.
 
         dropped, left = forgetting.forget(crawl, site)
         say(f"Dropped {counted(dropped, 'page')} of {site}, which will not be fetched again.")

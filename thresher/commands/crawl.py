@@ -6,10 +6,10 @@ from typing import Any
 
 import typer
 
-from models.errors import ThresherError
-from models.settings import Definition, Limits
-from models.text.counting import counted
 from thresher.commands.arguments import Folder, given, reading, with_flags
+from thresher.models.errors import ThresherError
+from thresher.models.settings import Definition, Limits
+from thresher.models.text.counting import counted
 from thresher.terminal import say
 
 _INTERRUPTED = 130
@@ -33,8 +33,8 @@ def crawl(folder: Folder, **flags: Any) -> None:
 
 def summarise(folder: Path) -> None:
     """Say how the crawl stands, why it stopped and what to run next."""
-    from storage.views import overview
     from thresher.advice import advice
+    from thresher.storage.views import overview
 
     with reading(folder) as (opened, connection):
         status = overview.status(connection)

@@ -4,26 +4,26 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from models.errors import ThresherError
-from models.outcomes import Outcome, State
-from models.ranking.parts import PARTS
-from models.relevance.threshold import RELEVANT
-from models.web.revisits import AT_ONCE
-from models.web.urls import url_id
 from thresher.commands.arguments import Folder, address, reading
+from thresher.models.errors import ThresherError
+from thresher.models.outcomes import Outcome, State
+from thresher.models.ranking.parts import PARTS
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.models.web.revisits import AT_ONCE
+from thresher.models.web.urls import url_id
 from thresher.terminal import local_time, show
 
 if TYPE_CHECKING:
-    from storage.views.paths import UrlStory
+    from thresher.storage.views.paths import UrlStory
 
 _BAR_WIDTH = 24
 
 
 def explain(folder: Folder, url: Annotated[str, typer.Argument(metavar="URL", show_default=False)]) -> None:
     """Say why a page was fetched, skipped or scored as it was."""
-    from models.web.sites import belongs_to
-    from storage.crawling import hosts
-    from storage.views.paths import story_of
+    from thresher.models.web.sites import belongs_to
+    from thresher.storage.crawling import hosts
+    from thresher.storage.views.paths import story_of
 
     url = address(url)
     with reading(folder) as (crawl, connection):

@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from models.errors import ThresherError
-from models.setting_values import duration
-from models.text.counting import counted
 from thresher.commands.arguments import Folder, reading
+from thresher.models.errors import ThresherError
+from thresher.models.setting_values import duration
+from thresher.models.text.counting import counted
 from thresher.records import LONGEST_CELL, Record, write_parquet, write_records
 from thresher.terminal import say
 
@@ -35,7 +35,7 @@ def export(
     ] = None,
 ) -> None:
     """Write the relevant pages, best first. Copies of a page are written once."""
-    from storage.views import documents
+    from thresher.storage.views import documents
 
     form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", "jsonl")
     if output and output.suffix.lower() in {".xlsx", ".xls"}:

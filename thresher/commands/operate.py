@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from models.errors import ThresherError
 from thresher.commands.arguments import Folder, reading
+from thresher.models.errors import ThresherError
 from thresher.terminal import say
 
 
@@ -17,7 +17,7 @@ def nightly(folder: Folder) -> None:
     with reading(folder) as (crawl, _):
         path = str(crawl.folder)
     with flows_ready():
-        from flows.nightly import nightly_flow
+        from thresher.flows.nightly import nightly_flow
 
         say(nightly_flow(path))
 
@@ -29,12 +29,12 @@ def archive(
     ] = None,
 ) -> None:
     """Move the finished WARC files to S3, each with a CDXJ index. Endpoint and keys are as boto3 finds them."""
-    from storage.crawl import open_crawl
-    from storage.folder import remember
     from thresher.running import flows_ready
+    from thresher.storage.crawl import open_crawl
+    from thresher.storage.folder import remember
 
     with open_crawl(folder, {"archive_to": to} if to else {}) as crawl, flows_ready():
-        from flows.nightly import archive_flow
+        from thresher.flows.nightly import archive_flow
 
         say(archive_flow(str(crawl.folder), to))
         if to:
@@ -46,9 +46,9 @@ def rerun(
     number: Annotated[int | None, typer.Argument(metavar="[ROUND]", help="By default, all failed rounds.")] = None,
 ) -> None:
     """Redo failed rounds. Nothing that they had stored is fetched again."""
-    from storage.crawl import CRAWL_LOCK
-    from storage.crawling import rounds
     from thresher.running import flows_ready
+    from thresher.storage.crawl import CRAWL_LOCK
+    from thresher.storage.crawling import rounds
 
     with reading(folder) as (crawl, connection):
         failed = [
@@ -69,7 +69,7 @@ def rerun(
         if crawl.database.is_locked(CRAWL_LOCK):
             say("Waiting for the running crawl to end.")
     with flows_ready():
-        from flows.launch import rerun_round
+        from thresher.flows.launch import rerun_round
 
         errors = {stored.number: rerun_round(crawl.folder, stored, limits[stored.number]) for stored in failed}
     for done in (done for done, error in errors.items() if not error):

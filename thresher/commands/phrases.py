@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from models.charts import sparkline
-from models.errors import ThresherError
 from thresher.commands.arguments import Folder, FormatOption, reading
+from thresher.models.charts import sparkline
+from thresher.models.errors import ThresherError
 from thresher.records import Format, write_records
 from thresher.terminal import say
 
 if TYPE_CHECKING:
-    from storage import Connection
+    from thresher.storage import Connection
 
 
 def phrases(
@@ -30,7 +30,7 @@ def phrases(
     form: FormatOption = "table",
 ) -> None:
     """List the phrases that spread across sites, as the last nightly run found them."""
-    from storage.views import phrase_lists
+    from thresher.storage.views import phrase_lists
 
     if as_of and not trending:
         raise ThresherError("--as-of goes with --trending.")
@@ -49,14 +49,14 @@ def phrases(
 
 
 def _list_trends(connection: "Connection", as_of: str | None, most: int, form: Format) -> None:
-    from storage.views.phrase_lists import TRENDS_KEPT, latest_trends
+    from thresher.storage.views.phrase_lists import TRENDS_KEPT, latest_trends
 
     try:
         day = date.fromisoformat(as_of) if as_of else None
     except ValueError:
         raise ThresherError(f"--as-of {as_of!r} is not a date such as 2026-07-31.") from None
     if day or most > TRENDS_KEPT:
-        from storage.corpus.trends import trends_up_to
+        from thresher.storage.corpus.trends import trends_up_to
 
         found = trends_up_to(connection, most, day)
     else:

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from models.errors import ThresherError
-from models.outcomes import Outcome
-from models.setting_values import url_pattern
-from models.text.counting import counted
 from thresher.commands.arguments import Folder, address
+from thresher.models.errors import ThresherError
+from thresher.models.outcomes import Outcome
+from thresher.models.setting_values import url_pattern
+from thresher.models.text.counting import counted
 from thresher.terminal import say
 
 
@@ -29,8 +29,8 @@ def refetch(
     ] = None,
 ) -> None:
     """Make URLs due, so that the next crawl requests them first, whatever the share for revisits."""
-    from storage.crawl import open_crawl
-    from tasks import retrying
+    from thresher.storage.crawl import open_crawl
+    from thresher.tasks import retrying
 
     if unknown := set(outcomes or ()) - set(Outcome):
         raise ThresherError(f"There is no outcome {unknown.pop()!r}. These are the outcomes: {', '.join(Outcome)}.")

@@ -21,9 +21,9 @@ def search(
     form: FormatOption = "table",
 ) -> None:
     """Search the text of the stored pages."""
-    from models.text.query import parse_query, readings, snippet
-    from storage.corpus import search as index
-    from storage.views import documents
+    from thresher.models.text.query import parse_query, readings, snippet
+    from thresher.storage.corpus import search as index
+    from thresher.storage.views import documents
 
     runs = parse_query(" ".join(query))
     with reading(folder) as (_, connection):

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from models.settings import Settings
 from thresher.commands.arguments import Folder, FormatOption
+from thresher.models.settings import Settings
 from thresher.records import destination, write_records
 from thresher.terminal import say
 
@@ -45,7 +45,7 @@ def settings(
     form: FormatOption = "table",
 ) -> None:
     """List every setting, with the value in force. Secrets are masked."""
-    from storage.folder import read_settings
+    from thresher.storage.folder import read_settings
 
     values = (read_settings(folder) if folder else Settings()).model_dump(mode="json")
     records = [

@@ -3,8 +3,8 @@
 import shlex
 from dataclasses import asdict
 
-from models.text.counting import counted
 from thresher.commands.arguments import Folder, FormatOption, reading
+from thresher.models.text.counting import counted
 from thresher.records import write_records
 from thresher.terminal import local_time, show
 
@@ -13,9 +13,9 @@ _SUGGESTIONS = 3
 
 def status(folder: Folder, form: FormatOption = "table") -> None:
     """Show progress, harvest, failed rounds, why the last run stopped, and what to try next."""
-    from storage.crawl import CRAWL_LOCK
-    from storage.views import overview
     from thresher.advice import advice
+    from thresher.storage.crawl import CRAWL_LOCK
+    from thresher.storage.views import overview
 
     with reading(folder) as (crawl, connection):
         now, settings = overview.status(connection), crawl.settings

@@ -4,15 +4,15 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from models.errors import ThresherError
-from storage.views import documents, overview
 from thresher.commands import operate, phrases, show
 from thresher.commands.arguments import reading
 from thresher.creation import prepare_crawl
 from thresher.demo.server import serving
 from thresher.demo.web import build_web
+from thresher.models.errors import ThresherError
 from thresher.running import run_crawl
 from thresher.server import prefect_server
+from thresher.storage.views import documents, overview
 from thresher.terminal import say
 
 _TOPIC = "signal processing, digital filter design, frequency response"

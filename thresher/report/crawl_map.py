@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from models.relevance.threshold import RELEVANT
-from storage.views.paths import Step
+from thresher.models.relevance.threshold import RELEVANT
+from thresher.storage.views.paths import Step
 
 _RADIUS = 280
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from models.charts import harvest_chart, sparkline
-from models.text.tokens import split_words, stemmer
-from storage.views import documents, overview, paths, phrase_lists
 from thresher.advice import advice
 from thresher.commands.arguments import reading
+from thresher.models.charts import harvest_chart, sparkline
+from thresher.models.text.tokens import split_words, stemmer
 from thresher.report import crawl_map
+from thresher.storage.views import documents, overview, paths, phrase_lists
 from thresher.terminal import local_time
 
 _BEST_PAGES, _MAPPED_PAGES, _ROWS = 1_000, 300, 12

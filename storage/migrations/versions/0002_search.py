@@ -2,7 +2,7 @@
 
 from alembic import op
 
-from storage.corpus import search
+from thresher.storage.corpus import search
 
 revision = "0002"
 down_revision = "0001"

@@ -6,7 +6,7 @@ import time
 import sqlalchemy as sa
 from alembic import op
 
-from models.web.urls import url_id
+from thresher.models.web.urls import url_id
 
 revision = "0003"
 down_revision = "0002"

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.links import shark, tunnels
-from models.links.clusters import FOLDER, PREFIX, url_shape
-from models.links.hits import analyse_links
-from models.links.selection import ReadyHost, choose
-from models.ridge import Ridge, predict
-from models.web.politeness import Host
+from thresher.models.links import shark, tunnels
+from thresher.models.links.clusters import FOLDER, PREFIX, url_shape
+from thresher.models.links.hits import analyse_links
+from thresher.models.links.selection import ReadyHost, choose
+from thresher.models.ridge import Ridge, predict
+from thresher.models.web.politeness import Host
 
 
 def chosen(queues, size, delay=0.0, **options):

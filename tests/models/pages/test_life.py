@@ -5,17 +5,17 @@ from functools import cache
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.compression import decompress
-from models.fetching import Response
-from models.pages.address import Admission
-from models.pages.life import StoredPages, Visit, apply_visits
-from models.pages.walls import Wording
-from models.parsing.document import Kind
-from models.reading import ReadingRules, read_response
-from models.web.scope import Scope
-from models.web.urls import url_id
 from tests.support.prose import prose
 from tests.support.web import page
+from thresher.models.compression import decompress
+from thresher.models.fetching import Response
+from thresher.models.pages.address import Admission
+from thresher.models.pages.life import StoredPages, Visit, apply_visits
+from thresher.models.pages.walls import Wording
+from thresher.models.parsing.document import Kind
+from thresher.models.reading import ReadingRules, read_response
+from thresher.models.web.scope import Scope
+from thresher.models.web.urls import url_id
 
 URLS = [f"http://a.test/{path}" for path in ("a", "a-amp", "b?ref=x", "c/d")]
 TEXTS = [prose("birds", 1), f"{prose('birds', 1)} An edit.", prose("birds", 2), prose("money", 3)]

@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models import limits
-from models.errors import PageError
-from models.fetching import Response
-from models.outcomes import Outcome
-from models.parsing.content import parse_response
-from models.parsing.document import Kind
-from models.reading import ReadingRules, read_response
-from models.relevance.topic import Topic
-from models.web.scope import Scope
 from tests.support.running import SHARED, needs_shared
+from thresher.models import limits
+from thresher.models.errors import PageError
+from thresher.models.fetching import Response
+from thresher.models.outcomes import Outcome
+from thresher.models.parsing.content import parse_response
+from thresher.models.parsing.document import Kind
+from thresher.models.reading import ReadingRules, read_response
+from thresher.models.relevance.topic import Topic
+from thresher.models.web.scope import Scope
 
 RULES = ReadingRules(scope=Scope(), topic=Topic("birds"), classic=False, most_bytes=10**6)
 FRAGMENTS = st.sampled_from(

@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from models import limits
-from models.parsing.html import parse_html
-from models.reading import analyse
 from tests.support.prose import prose
 from tests.support.running import SHARED, needs_shared
+from thresher.models import limits
+from thresher.models.parsing.html import parse_html
+from thresher.models.reading import analyse
 
 
 def parse(markup, url="http://a.test/dir/page"):

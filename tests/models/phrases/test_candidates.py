@@ -2,11 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.phrases.candidates import CANDIDATES_PER_PAGE, Candidates, extract_candidates
-from models.phrases.matching import find_phrases, page_words
-from models.phrases.quality import fragments
-from models.text.lexicon import lexicon
 from tests.support.prose import prose
+from thresher.models.phrases.candidates import CANDIDATES_PER_PAGE, Candidates, extract_candidates
+from thresher.models.phrases.matching import find_phrases, page_words
+from thresher.models.phrases.quality import fragments
+from thresher.models.text.lexicon import lexicon
 
 TEXTS = st.lists(st.sampled_from(["owl", "Owl", "barn", "nest", "of", "the", ","]), max_size=25)
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.phrases.mentions import Mentions
-from models.phrases.quality import count_phrases
+from thresher.models.phrases.mentions import Mentions
+from thresher.models.phrases.quality import count_phrases
 
 PAGES = 6
 # By page and phrase: the hash of the surroundings.

@@ -6,15 +6,15 @@ import sys
 import numpy as np
 import pytest
 
-from models.parsing.document import Document
-from models.reading import analyse
-from models.relevance.feedback import Feedback
-from models.relevance.profile import Profile, Profiles
-from models.relevance.scorer import Scorer
-from models.relevance.topic import Topic
-from models.relevance.topical import TopicalVectors
-from models.text.keywords import Keywords
 from tests.support.prose import BIRDS, prose
+from thresher.models.parsing.document import Document
+from thresher.models.reading import analyse
+from thresher.models.relevance.feedback import Feedback
+from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.scorer import Scorer
+from thresher.models.relevance.topic import Topic
+from thresher.models.relevance.topical import TopicalVectors
+from thresher.models.text.keywords import Keywords
 
 
 def batch(*texts):

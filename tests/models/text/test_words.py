@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.parsing.document import Document
-from models.text.fingerprints import fingerprint
-from models.text.keywords import page_keywords
-from models.text.language import detect_language
-from models.text.lexicon import lexicon
-from models.text.tokens import split_chunk, split_words
 from tests.support.prose import prose
+from thresher.models.parsing.document import Document
+from thresher.models.text.fingerprints import fingerprint
+from thresher.models.text.keywords import page_keywords
+from thresher.models.text.language import detect_language
+from thresher.models.text.lexicon import lexicon
+from thresher.models.text.tokens import split_chunk, split_words
 
 
 def test_words_are_split_in_any_script():

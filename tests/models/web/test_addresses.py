@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.web.addresses import AddressGuard
+from thresher.models.web.addresses import AddressGuard
 
 INSIDE = st.sampled_from(
     [

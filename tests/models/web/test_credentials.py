@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models import limits
-from models.errors import PageError
-from models.fetching import Response
-from models.web.credentials import Credentials
-from models.web.logout import is_logout
-from models.web.masking import mask_response, mask_text
+from thresher.models import limits
+from thresher.models.errors import PageError
+from thresher.models.fetching import Response
+from thresher.models.web.credentials import Credentials
+from thresher.models.web.logout import is_logout
+from thresher.models.web.masking import mask_response, mask_text
 
 HOME = "https://www.example.org"
 

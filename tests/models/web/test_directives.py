@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.web.directives import Directives, read_directives
+from thresher.models.web.directives import Directives, read_directives
 
 JUNE = datetime(2030, 6, 25, 15, tzinfo=UTC).timestamp()
 

@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from models.web.politeness import retry_after
-from models.web.robots import Robots
-from models.web.urls import resolve
 from tests.support.running import SHARED, needs_shared
+from thresher.models.web.politeness import retry_after
+from thresher.models.web.robots import Robots
+from thresher.models.web.urls import resolve
 
 
 @pytest.mark.parametrize(

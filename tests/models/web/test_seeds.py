@@ -1,8 +1,8 @@
 import pytest
 
-from models.errors import ThresherError
-from models.web.seeds import read_seeds
 from tests.support.running import SHARED, needs_shared
+from thresher.models.errors import ThresherError
+from thresher.models.web.seeds import read_seeds
 
 BOTH = ["https://a.test/x,y", "https://b.test/"]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from models.web.sites import belongs_to, site_of_page
+from thresher.models.web.sites import belongs_to, site_of_page
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.web.urls import resolve, typed_url, url_key
 from tests.support.running import SHARED, needs_shared
+from thresher.models.web.urls import resolve, typed_url, url_key
 
 PIECES = st.sampled_from([*"ab/?&=%;.~é ", "%41", "%2f", "%25", "%2E", "utm_source=x", ";jsessionid=1", "x=1"])
 URLS = st.lists(PIECES, max_size=12).map(lambda pieces: resolve("http://a.test/" + "".join(pieces)))

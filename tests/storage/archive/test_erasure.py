@@ -5,9 +5,9 @@ import random
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from models.fetching import Response
-from storage.archive import cdxj, warc
-from storage.archive.erasure import Eraser
+from thresher.models.fetching import Response
+from thresher.storage.archive import cdxj, warc
+from thresher.storage.archive.erasure import Eraser
 
 
 def write(folder, bodies):

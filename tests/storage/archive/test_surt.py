@@ -1,6 +1,6 @@
 import pytest
 
-from storage.archive.surt import surt_key
+from thresher.storage.archive.surt import surt_key
 
 # The keys are what the `surt` package 0.3.1, which pywb uses, gives for these URLs.
 KEYS = {

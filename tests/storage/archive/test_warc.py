@@ -5,8 +5,8 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.fetching import Response
-from storage.archive import cdxj, warc
+from thresher.models.fetching import Response
+from thresher.storage.archive import cdxj, warc
 
 HEADERS = st.lists(st.tuples(st.just("X-Any"), st.text(st.characters(min_codepoint=32, max_codepoint=255))), max_size=3)
 

@@ -4,16 +4,16 @@ from contextlib import closing
 
 import pytest
 
-from models import limits
-from models.fetching import Response
-from models.outcomes import Outcome
-from models.parsing.document import Kind
-from models.reading import ReadingRules
-from models.web.scope import Scope
-from storage.archive.warc import WarcWriter, response_record
-from tasks.workers.jobs import StoredResponse
-from tasks.workers.local import Workers
 from tests.support.web import page
+from thresher.models import limits
+from thresher.models.fetching import Response
+from thresher.models.outcomes import Outcome
+from thresher.models.parsing.document import Kind
+from thresher.models.reading import ReadingRules
+from thresher.models.web.scope import Scope
+from thresher.storage.archive.warc import WarcWriter, response_record
+from thresher.tasks.workers.jobs import StoredResponse
+from thresher.tasks.workers.local import Workers
 
 
 class Crashing(Scope):
