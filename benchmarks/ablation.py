@@ -3,14 +3,13 @@
 python -m benchmarks.ablation [standard|tuning|held-out]
 """
 
-from benchmarks.replay import replayed  # isort: skip
-
 import sys
 from multiprocessing import Pool
 from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.replay import replayed
 from benchmarks.webs import load_tasks, print_table, testweb
 from thresher.models.ranking import strategies, weights
 

@@ -5,13 +5,12 @@
 The first three methods are plain cosines with the topic, without the pretrained prior or any feedback.
 """
 
-from benchmarks.replay import replayed  # isort: skip
-
 from multiprocessing import Pool
 
 import numpy as np
 from sklearn.metrics import average_precision_score
 
+from benchmarks.replay import replayed
 from benchmarks.webs import address_of, load_tasks, print_table, testweb
 from thresher.models.arrays import unit
 from thresher.models.relevance.profile import Profiles

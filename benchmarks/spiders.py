@@ -1,6 +1,6 @@
 """The Scrapy spiders that Thresher is compared with: broad-crawl settings, keyword priorities, JSON Lines output.
 
-python -m benchmarks.spiders stock|selectolax|focused TOPIC SEEDS_FILE BUDGET OUTPUT
+python -m benchmarks.spiders stock|selectolax|focused|polite TOPIC SEEDS_FILE BUDGET OUTPUT
 """
 
 import asyncio
@@ -31,6 +31,13 @@ BROAD = {
 }
 # For harvest: one queue in strict order, and few requests at a time, so that priorities count.
 FOCUSED = {"SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue", "CONCURRENT_REQUESTS": 4}
+# As Thresher's defaults: one request at a time to a host, a second apart, and as many hosts at once.
+POLITE = {
+    "DOWNLOAD_DELAY": 1,
+    "RANDOMIZE_DOWNLOAD_DELAY": False,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+    "CONCURRENT_REQUESTS": 256,
+}
 
 
 class Budget:
@@ -107,7 +114,7 @@ class SelectolaxSpider(StockSpider):
 
 def main(kind, topic, seeds, budget, output):
     Budget.left = int(budget)
-    settings = BROAD | (FOCUSED if kind == "focused" else {})
+    settings = BROAD | {"focused": FOCUSED, "polite": POLITE}.get(kind, {})
     settings |= {"FEEDS": {output: {"format": "jsonlines"}}, "DOWNLOADER_MIDDLEWARES": {Budget: 200}}
     process = AsyncCrawlerProcess(settings)
     process.crawl(

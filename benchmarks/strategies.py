@@ -5,8 +5,6 @@
 One frozen scorer, TF-IDF and the prior with nothing learned, gives every crawl's average of information.
 """
 
-from benchmarks.replay import replayed  # isort: skip
-
 import json
 import subprocess
 import sys
@@ -18,6 +16,7 @@ from typing import get_args
 import numpy as np
 from matplotlib.figure import Figure
 
+from benchmarks.replay import replayed
 from benchmarks.webs import HERE, PORT, address_of, load_tasks, print_table, testweb
 from thresher.models.parsing.html import parse_html
 from thresher.models.reading import analyse

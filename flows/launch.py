@@ -5,10 +5,10 @@ round's run is created from a deployment and handed straight to the flow engine.
 """
 
 import contextvars
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from threading import Event
 from typing import Any, cast
 from uuid import UUID, uuid4
 
@@ -22,51 +22,75 @@ from prefect.tasks import Task
 
 from thresher.flows.naming import deployment_name
 from thresher.flows.round import round_flow
-from thresher.models.errors import StorageError
+from thresher.models.errors import StorageError, ThresherError
+from thresher.models.links.selection import OVERLAPPING_ROUNDS
 from thresher.storage.crawl import Crawl, open_crawl
-from thresher.storage.crawling.rounds import StoredRound
-from thresher.tasks.round.lifecycle import cause_of
-from thresher.tasks.session import Session
+from thresher.storage.crawling import journal, rounds
+from thresher.storage.crawling.rounds import RoundState, StoredRound
+from thresher.tasks.round.lifecycle import cause_of, record_failure
+from thresher.tasks.run import Run
 
 # The name in deployments/prefect.yaml.
 _SHARED_DEPLOYMENT = "thresher"
-# One round fetches while one is parsed and one is ranked.
-_OVERLAPPING = 3
+_FAILURES_IN_A_ROW = 3
+_POLL_SECONDS = 0.05
 _as_subflow: Task[[], None] = Task(name="round", fn=lambda: None)
 
 
 class Rounds:
     """The rounds of one run."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._deployment = _round_deployment(session.crawl)
-        self._threads = ThreadPoolExecutor(_OVERLAPPING)
+    def __init__(self, run: Run, number: int, flags: dict[str, Any]) -> None:
+        self._run, self._number, self._flags = run, number, flags
+        self._deployment = _round_deployment(run.crawl)
+        self._threads = ThreadPoolExecutor(OVERLAPPING_ROUNDS)
         self._running: dict[Future[State[Any]], int] = {}
-        self.failures_in_a_row = 0
+        self._failures_in_a_row = 0
 
-    def __len__(self) -> int:
-        return len(self._running)
+    def as_they_end(self) -> Iterator[int]:
+        """Keep a round waiting for the next responses until there are no more, and yield each one's number as it ends.
 
-    def start(self, number: int, flags: dict[str, Any], *, overlap: bool) -> None:
-        """Start a round. Return when it has fetched if the next may overlap it, and otherwise when it has ended."""
-        fetched = self._session.fetched[number] = Event()
-        future = self._threads.submit(contextvars.copy_context().run, self.run, number, flags)
-        future.add_done_callback(lambda _: fetched.set())
-        self._running[future] = number
-        fetched.wait()
-        self.wait(leaving=_OVERLAPPING - 1 if overlap else 0)
+        Rounds that an earlier run left unfinished go first.
+        """
+        database = self._run.crawl.database
+        with database.reading() as connection:
+            unfinished = [stored.number for stored in rounds.rounds_in(connection, RoundState.RUNNING)]
+        for _ in database.changes(_POLL_SECONDS):
+            for future in [future for future in self._running if future.done()]:
+                yield self._count(self._running.pop(future), future.result())
+            is_fetching = self._run.is_fetching.is_set()
+            if self._may_start() and (number := unfinished.pop(0) if unfinished else self._next_round(is_fetching)):
+                self._running[self._threads.submit(contextvars.copy_context().run, self._run_round, number)] = number
+            elif not self._running and not is_fetching:
+                return
 
-    def wait(self, *, leaving: int = 0) -> None:
-        """Wait until few enough rounds run. One that has a huge page to parse does not hold up the others."""
-        while ended := wait(self._running, 0 if len(self._running) <= leaving else None, FIRST_COMPLETED).done:
-            for future in [future for future in self._running if future in ended]:
-                self._count(self._running.pop(future), future.result())
+    def check(self) -> None:
+        """Fail if the rounds stopped the run by failing."""
+        if self._failures_in_a_row >= _FAILURES_IN_A_ROW:
+            raise ThresherError(
+                f"The crawl stopped because {_FAILURES_IN_A_ROW} rounds failed in a row. "
+                f"`thresher status {self._run.crawl.folder}` gives the causes."
+            )
 
-    def run(self, number: int, flags: dict[str, Any]) -> State[Any]:
+    def _may_start(self) -> bool:
+        has_room = len(self._running) < OVERLAPPING_ROUNDS
+        return has_room and self._failures_in_a_row < _FAILURES_IN_A_ROW and not self._run.workers.is_closed
+
+    def _next_round(self, is_fetching: bool) -> int | None:
+        database = self._run.crawl.database
+        with database.reading() as connection:
+            backlog, running = journal.backlog(connection), rounds.rounds_in(connection, RoundState.RUNNING)
+        if not all(stored.has_claimed for stored in running) or not (
+            backlog.unclaimed or (backlog.leased and is_fetching)
+        ):
+            return None
+        with database.writing() as connection:
+            return rounds.start(connection, self._number)
+
+    def _run_round(self, number: int) -> State[Any]:
         """Run one round to its end, as a subflow of the present flow run if there is one."""
         parent = FlowRunContext.get()
-        parameters = {"folder": str(self._session.crawl.folder), "number": number, "limits": flags}
+        parameters = {"folder": str(self._run.crawl.folder), "number": number, "limits": self._flags}
         with SyncClientContext.get_or_create() as context:
             # The UI nests a flow run under the one whose task run it belongs to.
             link = (
@@ -78,25 +102,30 @@ class Rounds:
                 self._deployment, parameters=parameters, state=Pending(), parent_task_run_id=link.id if link else None
             )
             state = _run(flow_run, parameters)
-            if self._session.is_stopping and not state.is_completed():
+            if self._run.stop.is_hurried and not state.is_completed():
                 stopped: State[Any] = Cancelled(message="The crawl was stopped. Its next run finishes this round.")
                 context.client.set_flow_run_state(flow_run.id, stopped, force=True)
         return state
 
     def close(self) -> None:
         """Wait for the rounds that are still running."""
+        self._run.stop.request("it failed")  # Otherwise one that waits for responses would wait on.
         self._threads.shutdown()
 
-    def _count(self, number: int, state: State[Any]) -> None:
+    def _count(self, number: int, state: State[Any]) -> int:
         error = None if state.is_completed() else state.result(raise_on_failure=False)
         if isinstance(error, StorageError):
             raise error  # No round can succeed without the disk or the database.
         # A round that a stop cut short has not failed; the next run finishes it.
-        if state.is_completed() or self._session.is_stopping:
-            self.failures_in_a_row = 0
-            return
-        self.failures_in_a_row += 1
-        get_run_logger().error("Round %d failed, and can be retried from its own page. %s", number, cause_of(error))
+        if not state.is_completed() and not self._run.stop.is_hurried:
+            self._failures_in_a_row += 1
+            record_failure(self._run, number, error)  # It may have failed before its steps began.
+            get_run_logger().error("Round %d failed, and can be retried from its own page. %s", number, cause_of(error))
+        elif self._failures_in_a_row < _FAILURES_IN_A_ROW:
+            self._failures_in_a_row = 0
+        if self._failures_in_a_row >= _FAILURES_IN_A_ROW:
+            self._run.stop.request(f"{_FAILURES_IN_A_ROW} rounds failed in a row")
+        return number
 
 
 def rerun_round(folder: Path, stored: StoredRound, flags: dict[str, Any]) -> str | None:

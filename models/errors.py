@@ -13,7 +13,7 @@ class StorageError(ThresherError):
     """The disk or the database failed. Nothing more can be stored until it is put right."""
 
 
-class StoreError(ThresherError):
+class S3Error(ThresherError):
     """The S3 store failed."""
 
 

@@ -1,5 +1,6 @@
-"""The records that pass between a round and whoever fetches for it."""
+"""The records that pass between the fetch service and its fetchers."""
 
+import math
 from dataclasses import dataclass, field
 
 from thresher.models.outcomes import Outcome
@@ -15,6 +16,7 @@ class Request:
     url_id: int
     url: str
     kind: Kind = Kind.PAGE
+    priority: float = 0.0
     attempts: int = 0
     etag: str | None = None
     modified: str | None = None
@@ -31,8 +33,8 @@ class RobotsFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Lane:
-    """One host's requests in a round, best first."""
+class HostQueue:
+    """Requests for one host, with what is known of it."""
 
     host: Host
     requests: list[Request]
@@ -41,12 +43,12 @@ class Lane:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FetchOrder:
-    """A batch to fetch."""
+    """More to fetch, if anything, and until when."""
 
-    settings: Settings
-    lanes: list[Lane]
-    seconds: float  # No request starts later than this into the batch.
-    patience: float = 0  # For this long into the batch, slow responses are not left to a later round.
+    queues: list[HostQueue] = field(default_factory=list)
+    settings: Settings | None = None  # They come with any queues, since a fetcher may have to be started.
+    ends_at: float = math.inf  # No request starts after this.
+    is_stopping: bool = False
     shards: int = 1  # How many fetchers share the cap on each IP address.
 
 
@@ -93,12 +95,12 @@ class FetchReport:
     returned: list[int] = field(default_factory=list)  # URLs that were not asked for after all.
     postponed: list[int] = field(default_factory=list)  # URLs whose server could not be reached.
     lost: list[Request] = field(default_factory=list)  # Their worker died, perhaps after asking for them.
-    faults: list[BaseException] = field(default_factory=list)  # Of other fetchers than those that reported.
+    faults: list[BaseException] = field(default_factory=list)  # These end the run.
     hosts: dict[str, Host] = field(default_factory=dict)
     robots: list[RobotsFile] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
     closed_files: list[WarcFile] = field(default_factory=list)
-    busy_hosts: set[str] = field(default_factory=set)  # A slow request to each is still in flight.
+    slow_hosts: set[str] = field(default_factory=set)  # A request to each has long been in flight.
 
     def add(self, other: "FetchReport") -> None:
         """Take in the report of another fetcher."""

@@ -7,7 +7,8 @@ class State(StrEnum):
     """Where a URL stands in the frontier."""
 
     WAITING = "waiting"
-    SELECTED = "selected"  # Owned by a round.
+    QUEUED = "queued"  # Leased to the fetch service.
+    SELECTED = "selected"  # Its response is in the journal, for a round to claim and commit.
     PRUNED = "pruned"  # Returns when a better path reaches it.
     SKIPPED = "skipped"  # Returns when the scope changes.
     DONE = "done"  # Returns when a revisit or a retry is due.
@@ -48,7 +49,7 @@ class Outcome(StrEnum):
     URL_TOO_LONG = "url-too-long"
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         """Whether the same request may well succeed later."""
         return self in {Outcome.SERVER_ERROR, Outcome.THROTTLED, Outcome.TIMEOUT, Outcome.NETWORK_ERROR}
 

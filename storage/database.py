@@ -34,6 +34,7 @@ class Database:
         self._folder = folder
         self._schema = f"thresher_{settings.id}"
         self._writer = threading.Lock()  # SQLite makes a waiting writer sleep; this wakes it at once.
+        self._committed, self._commits = threading.Condition(), 0
         self.is_sqlite = settings.database_url is None
         if settings.database_url is None:
             self._place = str(folder / SQLITE_FILE)
@@ -77,6 +78,18 @@ class Database:
             yield connection
             if not self.is_sqlite:
                 self._advisory_locks.check_held()  # Last, since a lock can be lost at any time before the commit.
+        with self._committed:
+            self._commits += 1
+            self._committed.notify_all()
+
+    def changes(self, seconds: float) -> Iterator[None]:
+        """Yield at once, then after each commit through this object, or after `seconds` without one."""
+        while True:
+            seen = self._commits
+            yield
+            with self._committed:
+                if self._commits == seen:
+                    self._committed.wait(seconds)
 
     @contextmanager
     def lock(self, name: str, *, seconds: float | None = None) -> Iterator[None]:

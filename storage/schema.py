@@ -18,7 +18,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 
 class CleanText(TypeDecorator[str]):
@@ -67,13 +67,14 @@ urls = Table(
     Column("shares", LargeBinary),
     Column("detail", CleanText),
     _needed("redirects", Integer, "0"),
-    Column("round", Integer),  # The round that last selected it.
+    Column("round", Integer),  # The round that last claimed it, or zero while its response awaits one.
     Column("due_at", Double),
     Column("revisit_every", Double),
     Column("etag", CleanText),
     Column("modified", CleanText),
     _needed("uses_cookie", Boolean, "false"),  # It is on a chain of redirects that sets one.
     _partial("urls_selected", "round", where="state = 'selected'"),
+    _partial("urls_queued", "host", where="state = 'queued'"),
     _partial("urls_due", "due_at", where="due_at IS NOT NULL"),
 )
 _partial("urls_waiting", urls.c.host, urls.c.priority.desc(), where="state = 'waiting'")
@@ -92,6 +93,7 @@ hosts = Table(
     _needed("crawl_delay", Double, "0"),
     _needed("address", CleanText, "''"),
     _needed("trouble", CleanText, "''"),
+    _needed("asked_for_pause", Boolean, "false"),
     Index("hosts_best", "best"),
     Index("hosts_site", "site"),
 )
@@ -110,6 +112,7 @@ runs = Table(
     _needed("limits", CleanText),  # As JSON. A rerun of one of its rounds uses them again.
     Column("flow_run", CleanText),
     Column("stop_reason", CleanText),
+    *(_needed(name, Integer, "0") for name in ("requests", "urls", "revisits", "pages", "relevant")),
 )
 
 rounds = Table(
@@ -118,15 +121,14 @@ rounds = Table(
     _key("number", Integer),
     _needed("run", Integer),
     _needed("state", CleanText),
-    _needed("size", Integer),
-    _needed("revisits", Integer),  # The most that it may select, and once it has selected, how many it did.
-    _needed("is_selected", Boolean, "false"),
+    _needed("has_claimed", Boolean, "false"),
     _needed("started_at", Double),
     Column("flow_run", CleanText),
     Column("error", CleanText),
+    Index("rounds_state", "state"),
 )
 
-# One row for each request that ended, written as soon as its response is durable.
+# The journal: one row for each request that ended, written as soon as its response is durable.
 fetches = Table(
     "fetches",
     metadata,
@@ -248,7 +250,7 @@ phrases = Table(
     _needed("sites", Integer, "0"),
     _needed("pages", Integer, "0"),
     _needed("contexts", Integer, "0"),
-    _needed("leaning", Integer, "0"),
+    _needed("noun_uses", Integer, "0"),
     _needed("score", Double, "0"),  # Zero for dates, filler and template text.
     _needed("is_fragment", Boolean, "false"),
     Index("phrases_key", "key", unique=True),

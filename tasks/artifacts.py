@@ -27,9 +27,9 @@ from thresher.models.web.sites import belongs_to
 from thresher.models.web.urls import resolve
 from thresher.storage.corpus import phrases
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import fetches, rounds
+from thresher.storage.crawling import journal, rounds, runs
 from thresher.storage.views import overview, phrase_lists
-from thresher.tasks.session import Session
+from thresher.tasks.run import Run
 
 _ROWS = 25
 _PROGRESS_SECONDS = 3
@@ -37,32 +37,34 @@ _URL = re.compile(r"https?://\S+")
 
 
 class ProgressArtifact:
-    """The share of its budget that a run has used."""
+    """The share of its budget that a run has used. The run's own listener hears of it too."""
 
-    def __init__(self, session: Session) -> None:
-        self._progress = session.progress
+    def __init__(self, run: Run, number: int) -> None:
+        self._run, self._number = run, number
         self._id = create_progress_artifact(
-            0, key=_key(session.crawl, "progress"), description="Requests made, of this run's budget."
+            0, key=_key(run.crawl, "progress"), description="Requests made, of this run's budget."
         )
         self._updated_at = time.monotonic()
 
     def update(self, *, is_final: bool = False) -> None:
-        """Show the progress, every few seconds at most."""
+        """Show the progress; in the UI, every few seconds at most."""
+        with self._run.crawl.database.reading() as connection:
+            progress = runs.progress(connection, self._number)
+        self._run.on_progress(progress)
         if is_final or time.monotonic() - self._updated_at > _PROGRESS_SECONDS:
-            self._updated_at, progress = time.monotonic(), self._progress
+            self._updated_at = time.monotonic()
             summary = (
-                f"{progress.finished:,} requests, {progress.pages:,} pages and "
+                f"{progress.requests:,} requests, {progress.pages:,} pages and "
                 f"{progress.relevant:,} relevant ones in this run."
             )
-            update_progress_artifact(
-                cast("UUID", self._id), 100 if is_final else 100 * progress.finished / max(progress.budget, 1), summary
-            )
+            share = 1 if is_final else progress.requests / max(self._run.crawl.settings.max_pages, 1)
+            update_progress_artifact(cast("UUID", self._id), 100 * share, summary)
 
 
 def report_round(crawl: Crawl, number: int) -> None:
     """The round's table of outcomes."""
     with crawl.database.reading() as connection:
-        counts = fetches.outcome_counts(connection, number)
+        counts = journal.outcome_counts(connection, number)
     get_run_logger().info(
         "Round %d: %s.",
         number,

@@ -1,40 +1,37 @@
 """Make the stored crawl follow its settings: new seeds, another scope, or another topic. Nothing is fetched again."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from thresher.models.errors import ThresherError
 from thresher.models.hashing import hash63
 from thresher.models.links import shark
 from thresher.models.links.evidence import pack_evidence, path_only
 from thresher.models.links.frontier import KnownUrl, UrlBatch
-from thresher.models.ranking.strategies import strategy_of
 from thresher.models.relevance.examples import example_profile
 from thresher.models.web.urls import url_id
 from thresher.storage import definition, facts
 from thresher.storage.corpus import graph, scores
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import fetches, frontier, hosts, rounds, seeds, yields
+from thresher.storage.crawling import frontier, hosts, journal, redirects, rounds, seeds, yields
 from thresher.storage.transaction import one_transaction
 from thresher.tasks.page_changes import readmit
 from thresher.tasks.retrying import retry_after_changes
 from thresher.tasks.round.commit import save_hubs_and_dates, save_links
-from thresher.tasks.round.evaluate import evaluate_links
-from thresher.tasks.round.parse import parse_fetched
-from thresher.tasks.round.prune import prune_tunnels
-from thresher.tasks.round.score import Scored, judge, with_scores
+from thresher.tasks.round.parse import parse
+from thresher.tasks.round.rank import rank
 from thresher.tasks.rules import admission_of, scope_of, seeds_of
-from thresher.tasks.scoring import load_scorer, refit, rescore
-from thresher.tasks.session import Session
+from thresher.tasks.run import Run
+from thresher.tasks.scoring import refit, rescore
 from thresher.tasks.step import step
+from thresher.tasks.workers.local import Workers
 
 _BATCH = 10_000
 _REPLAY_BATCH = 1_000
 
 
-def apply_definition(session: Session) -> None:
+def apply_definition(run: Run) -> None:
     """Apply whatever has changed since the last run, wholly or not at all."""
-    with one_transaction(session.crawl) as crawl, crawl.database.writing() as connection:
+    with one_transaction(run.crawl) as crawl, crawl.database.writing() as connection:
         changed, has_rounds = definition.changes(connection, crawl.settings), rounds.last_round(connection) > 0
         definition.record(connection, crawl.settings)
         has_new_seeds = bool(changed & definition.SEEDS)
@@ -46,7 +43,7 @@ def apply_definition(session: Session) -> None:
         if changed & definition.TOPIC:
             refit(crawl)
             if has_rounds:
-                _change_topic(session, crawl)
+                _change_topic(run.workers, crawl)
 
 
 @step("plant seeds")
@@ -64,7 +61,7 @@ def plant_seeds(crawl: Crawl, *, have_changed: bool, retry_private: bool) -> Non
             hosts.drop_adopted(connection, keeping=kept)
             for url in settings.example_urls:
                 scores.mark(connection, url_id(url), is_relevant=True, is_example=True)
-                for target in frontier.redirect_targets(connection, url_id(url)):
+                for target in redirects.targets(connection, url_id(url)):
                     scores.pass_on_mark(connection, url_id(url), target)
             for name in settings.example_files:
                 profile = example_profile((crawl.folder / name).read_bytes(), name)
@@ -94,10 +91,10 @@ def rescore_for_topic(crawl: Crawl) -> None:
     rescore(crawl, None)
 
 
-def _change_topic(session: Session, crawl: Crawl) -> None:
+def _change_topic(workers: Workers, crawl: Crawl) -> None:
     rescore_for_topic(crawl)
     try:
-        _replay_links(session, crawl)
+        _replay_links(workers, crawl)
     except (ThresherError, FileNotFoundError) as error:
         cause = f"{error.filename} is missing." if isinstance(error, FileNotFoundError) else error
         raise ThresherError(
@@ -106,9 +103,8 @@ def _change_topic(session: Session, crawl: Crawl) -> None:
         ) from error
 
 
-def _replay_links(session: Session, crawl: Crawl) -> None:
+def _replay_links(workers: Workers, crawl: Crawl) -> None:
     """Work out the evidence for every link again, from the stored responses in the order that they came."""
-    strategy = strategy_of(crawl.settings)
     with crawl.database.writing() as connection:
         for batch in map(UrlBatch, _batches(crawl)):
             evidence = pack_evidence(path_only(batch.evidence, depth=shark.DEPTH))
@@ -116,13 +112,9 @@ def _replay_links(session: Session, crawl: Crawl) -> None:
         yields.clear(connection)
         graph.clear_hubs(connection)
         facts.write_bytes(connection, facts.Fact.LEARNER, None)
-        (scorer, version), marks = load_scorer(crawl, connection), scores.verdicts(connection)
-        for fetched in fetches.latest_documents(connection, _REPLAY_BATCH):
-            judged, changes = judge(crawl, connection, parse_fetched(session, crawl, fetched))
-            profiles = scores.profiles(connection, [one.reading.url_id for one in judged if one.reading.page])
-            judged = with_scores([replace(one, is_revisit=False) for one in judged], profiles, scorer, marks)
-            evaluation = evaluate_links(crawl, strategy, Scored(judged, changes, scorer, version))
-            save_links(connection, evaluation, prune_tunnels(strategy, evaluation))
+        for fetched in journal.latest_documents(connection, _REPLAY_BATCH):
+            _, evaluation, changes = rank(crawl, parse(crawl, workers, fetched))
+            save_links(connection, evaluation, changes)
             save_hubs_and_dates(connection, evaluation)
 
 

@@ -11,7 +11,7 @@ from thresher.models.web.urls import url_id
 from thresher.storage import Connection
 from thresher.storage.corpus import addresses, pages, scores
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import frontier, seeds, yields
+from thresher.storage.crawling import frontier, redirects, seeds, yields
 from thresher.tasks.rules import scope_of
 from thresher.tasks.scoring import refit, rescore
 
@@ -26,7 +26,7 @@ def mark(crawl: Crawl, url: str, *, is_relevant: bool) -> bool:
     identity = url_id(url)
     with crawl.database.writing() as connection:
         if not (page := addresses.of_pages(connection, [identity])):
-            identity = [identity, *frontier.redirect_targets(connection, identity)][-1]
+            identity = [identity, *redirects.targets(connection, identity)][-1]
             page = addresses.of_pages(connection, [identity])
         identity = next((address.id for address in page.values() if address.copy_of is None), identity)
         known, before = frontier.known(connection, [identity]), pages.relevance_of(connection, [identity]).get(identity)

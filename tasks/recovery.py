@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -12,8 +11,7 @@ from thresher.models.web.urls import host_of, url_id
 from thresher.storage import Connection
 from thresher.storage.archive import warc, warc_files
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import fetches, frontier, hosts, rounds
-from thresher.storage.crawling.rounds import RoundState
+from thresher.storage.crawling import hosts, journal, queue
 from thresher.storage.folder import WARC_FOLDER
 
 
@@ -25,14 +23,13 @@ def recover(crawl: Crawl) -> None:
         if path.name not in sealed:
             seal(crawl, path.name)
     with crawl.database.writing() as connection:
-        rounds.empty_unselected(connection)
-        free_stranded(crawl, connection, fetches.unfetched(connection))
+        free_stranded(crawl, connection, [request for own in queue.leased(connection) for request in own.requests])
 
 
 def free_stranded(crawl: Crawl, connection: Connection, stranded: Sequence[Request]) -> None:
     """Return to the frontier the URLs whose fetcher has gone, perhaps just after asking for them."""
     rest_hosts(crawl, connection, (request.url for request in stranded))
-    frontier.give_back(connection, [request.url_id for request in stranded])
+    queue.give_back(connection, [request.url_id for request in stranded])
 
 
 def seal(crawl: Crawl, name: str) -> None:
@@ -55,7 +52,7 @@ def seal(crawl: Crawl, name: str) -> None:
         return
     os.truncate(path, min(end, path.stat().st_size))
     with crawl.database.writing() as connection:
-        _give_to_owners(connection, found)
+        journal.append(connection, found, run=None)
         rest_hosts(crawl, connection, (fetch.url for fetch in found))
         warc_files.record(connection, [WarcFile(name, end)])
 
@@ -65,16 +62,3 @@ def rest_hosts(crawl: Crawl, connection: Connection, urls: Iterable[str]) -> Non
     now, delay = time.time(), crawl.settings.delay
     known = hosts.named(connection, set(map(host_of, urls))).values()
     hosts.save(connection, [replace(host, next_at=max(host.next_at, now + host.interval(delay))) for host in known])
-
-
-def _give_to_owners(connection: Connection, found: list[Fetch]) -> None:
-    owners = fetches.owners(connection, [fetch.url_id for fetch in found])
-    by_round = defaultdict(list)
-    for fetch in found:
-        if fetch.url_id in owners:
-            by_round[owners[fetch.url_id]].append(fetch)
-    for number, owned in by_round.items():
-        fetches.record(connection, number, owned)
-        if (stored := rounds.get_round(connection, number)) and stored.state == RoundState.DONE:
-            # It has a slow fetch to finish.
-            rounds.update_round(connection, number, state=RoundState.RUNNING, flow_run=None)

@@ -13,7 +13,7 @@ from thresher.models.web.scope import Scope, matches
 from thresher.models.web.urls import url_id
 from thresher.storage import Connection, facts
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import frontier, revisits
+from thresher.storage.crawling import frontier, redirects, revisits
 from thresher.tasks.rules import scope_of
 
 # What a server may answer to a visitor that it does not know. Identical login pages look like copies.
@@ -73,7 +73,7 @@ def _named(connection: Connection, url: str, scope: Scope) -> list[KnownUrl]:
         raise ThresherError(f"The crawl has not met {url}. For all URLs that start so, end it with *.")
     if refusal := _refusal(rows[0], scope):
         raise ThresherError(f"{url} cannot be fetched. {refusal.advice}")
-    return rows + frontier.known(connection, frontier.redirect_targets(connection, rows[0].id))
+    return rows + frontier.known(connection, redirects.targets(connection, rows[0].id))
 
 
 def _refusal(row: KnownUrl, scope: Scope) -> Outcome | None:

@@ -7,8 +7,10 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
+from prefect.context import FlowRunContext
+from prefect.utilities.annotations import opaque
 
-from thresher.models.errors import StorageError, StoreError
+from thresher.models.errors import S3Error, StorageError
 
 _P = ParamSpec("_P")
 _Result = TypeVar("_Result")
@@ -16,46 +18,34 @@ _Result = TypeVar("_Result")
 _RETRY_SECONDS = [1.0, 4.0]
 
 
-class Sealed:
-    """Keeps Prefect from walking through a batch in search of futures, which costs more than the step."""
+def step(name: str) -> Callable[[Callable[_P, _Result]], Callable[_P, _Result]]:
+    """Make a task that is never cached or persisted, and is retried after a transient fault.
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-class _Call(Sealed):
-    """A step's call, which holds the open crawl. Prefect sends a task's parameters along to its tasks on Dask."""
-
-    def __reduce__(self) -> tuple[type[Sealed], tuple[None]]:
-        return Sealed, (None,)
-
-
-def step(name: str, *, retry: bool = True) -> Callable[[Callable[_P, _Result]], Callable[_P, _Result]]:
-    """Make a task that is never cached or persisted, and that is retried after a passing fault."""
+    Its arguments are opaque: the UI draws an edge from the task that returned each, but Prefect does not walk through
+    a batch in search of futures, which would cost more than the step. Outside a flow, it is a plain function.
+    """
 
     def declare(function: Callable[_P, _Result]) -> Callable[_P, _Result]:
-        @task(
+        as_task: Callable[..., _Result] = task(
             name=name,
             task_run_name=name,
-            description=function.__doc__,
             cache_policy=NO_CACHE,
             persist_result=False,
-            retries=len(_RETRY_SECONDS) * retry,
+            retries=len(_RETRY_SECONDS),
             retry_delay_seconds=_RETRY_SECONDS,
-            retry_condition_fn=_is_passing,
-        )
-        def run(call: Sealed) -> Sealed:
-            return Sealed(call.value())
+            retry_condition_fn=_is_transient,
+        )(function)
 
         @wraps(function)
-        def run_as_task(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
-            result: _Result = run(_Call(lambda: function(*args, **kwargs))).value
-            return result
+        def call(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
+            if FlowRunContext.get() is None:
+                return function(*args, **kwargs)
+            return as_task(*map(opaque, args), **{key: opaque(value) for key, value in kwargs.items()})
 
-        return run_as_task
+        return call
 
     return declare
 
 
-def _is_passing(_task: object, _run: object, state: State[Any]) -> bool:
-    return isinstance(state.data, StorageError | StoreError | ConnectionError | TimeoutError)
+def _is_transient(_task: object, _run: object, state: State[Any]) -> bool:
+    return isinstance(state.data, StorageError | S3Error | ConnectionError | TimeoutError)

@@ -11,13 +11,16 @@ from typing import Any
 
 from thresher.progress import progress_display
 from thresher.server import prefect_server
-from thresher.tasks.session import session_of
+from thresher.tasks.run import open_run
 
 
 def run_crawl(folder: Path, limits: dict[str, Any]) -> bool:
     """Run the crawl flow, and return whether it was interrupted."""
     # The server, the workers and Prefect's own import all start side by side.
-    with prefect_server() as server, session_of(folder, limits) as session:
+    with (
+        prefect_server() as server,
+        open_run(folder, limits, on_progress=lambda progress: show(progress)) as run,
+    ):
         with _quick_imports():
             from thresher.flows.crawl import crawl_flow
             from thresher.models.relevance.prior import load_prior
@@ -27,11 +30,9 @@ def run_crawl(folder: Path, limits: dict[str, Any]) -> bool:
         server.wait()
         # In the main thread, Prefect would take SIGTERM over and crash the run.
         thread = ThreadPoolExecutor(1)
-        with _stopping_on_signals(session.stop), progress_display(session):
-            server.watch_over(
-                thread.submit(copy_context().run, crawl_flow, str(session.crawl.folder), RunLimits(**limits))
-            )
-        return session.is_stopping
+        with _stopping_on_signals(run.stop.interrupt), progress_display(run.crawl.settings) as show:
+            server.watch_over(thread.submit(copy_context().run, crawl_flow, str(run.crawl.folder), RunLimits(**limits)))
+        return run.stop.is_hurried
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""How large a round is, how long it may fetch, and which URLs it takes."""
+"""How far the fetch queue looks ahead, and which URLs it takes."""
 
 import heapq
 import math
@@ -9,28 +9,29 @@ from dataclasses import dataclass
 from thresher.models.web.politeness import Host
 
 SEED_PRIORITY = 2.0
-# Seconds that a run waits for a host's turn.
-PATIENCE = 120.0
-# Early rounds teach the most, so a round is this share of the crawl so far,
-_GROWTH = 0.08
-# but a run with a large budget can spare this share of it for each round, and save Prefect's cost per round.
-_BUDGET_SHARE, _SMALL_BUDGET = 0.05, 1_000
-_SMALLEST, LARGEST_ROUND = 4, 1_200
-# From this size, what a round gains by fetching while the last is parsed outweighs not knowing that one's links.
-OVERLAP_FROM = 100
-# A URL below this share of the priority of one that only awaits its host's delay is not worth its request yet.
-_WORTH_WAITING = 0.3
+# A larger round saves no more of Prefect's cost, and holds the database's write lock for seconds.
+LARGEST_ROUND = 1_200
+# One round is fetched while one is parsed and one is ranked.
+OVERLAPPING_ROUNDS = 3
+LONGEST_LOOKAHEAD = OVERLAPPING_ROUNDS * LARGEST_ROUND
+# Enough to keep one host busy while a round is ranked.
+_SHORTEST_LOOKAHEAD = 6
+# A relevant page teaches the ranking more than another, and its links are seldom a waste.
+_PER_PAGE, _PER_RELEVANT_PAGE = 0.05, 0.5
+# After about this many pages, one more batch hardly changes the order.
+_SETTLED_PAGES = 3_000
+# A URL below this share of the priority of one that only awaits its host's turn is not worth its request yet.
+_WORTH_WAITING = 0.6
 
 
-def round_size(fetched: int, budget: int, *, adapts: bool) -> int:
-    """How many URLs the next round may take, in a run with this budget."""
-    if not adapts:
-        return LARGEST_ROUND
-    return int(min(max(_GROWTH * fetched, _BUDGET_SHARE * (budget - _SMALL_BUDGET), _SMALLEST), LARGEST_ROUND))
+def lookahead(pages: int, relevant: int) -> int:
+    """How many URLs may have been chosen, and not yet learned from. This trades harvest for pace."""
+    learned = _PER_PAGE * pages + _PER_RELEVANT_PAGE * relevant + pages**2 / _SETTLED_PAGES / 2
+    return int(min(_SHORTEST_LOOKAHEAD + learned, LONGEST_LOOKAHEAD))
 
 
-def round_seconds(delay: float) -> float:
-    """A round's box of time: several turns for each host, yet short enough that the ranking stays fresh."""
+def horizon(delay: float) -> float:
+    """The seconds for which a host's queue is filled: several turns, yet so few that its order stays fresh."""
     return 2 + min(3 * delay, delay + 10)
 
 
@@ -43,6 +44,12 @@ class ReadyHost:
     best: float  # The priority of its best URL.
 
 
+def free_turns(host: Host, leased: int, *, now: float, delay: float) -> int:
+    """How many more requests a host can serve within the horizon."""
+    seconds = now + horizon(delay) - max(now, host.next_at)
+    return max(1, math.ceil(seconds / max(host.interval(delay) + host.latency, 1e-3))) - leased
+
+
 def choose(
     hosts: Iterable[ReadyHost],
     best_urls: Callable[[str, int], list[tuple[int, float]]],
@@ -50,13 +57,14 @@ def choose(
     size: int,
     now: float,
     delay: float,
+    leased: Mapping[str, int],
     site_room: Mapping[str, int] | None,
     waits_for_better: bool,
 ) -> list[int]:
-    """The best `size` URLs, with no more from a host than politeness lets it serve within the round.
+    """The best `size` URLs, with no more from a host than it has free turns.
 
     `hosts` come best first, and `best_urls` gives a host's best ids and priorities. Of equals, the URL
-    that is earlier in its host's queue wins, which spreads a round over hosts.
+    that is earlier in its host's queue wins, which spreads the requests over hosts.
     """
     chosen: list[tuple[float, int, int]] = []
     taken: Counter[str] = Counter()
@@ -64,13 +72,16 @@ def choose(
     for ready in hosts:
         if ready.best < floor or (len(chosen) == size and ready.best < chosen[0][0]):
             break
-        turn = ready.host.interval(delay) + ready.host.latency
-        turns = max(1, math.ceil((now + round_seconds(delay) - max(now, ready.host.next_at)) / max(turn, 1e-3)))
-        room = size if site_room is None else site_room[ready.site] - taken[ready.site]
-        urls = best_urls(ready.host.name, min(turns + 1, size, room)) if room > 0 else []
-        if len(urls) > turns and waits_for_better and turn <= 2 * delay + 1:
+        host, held = ready.host, leased.get(ready.host.name, 0)
+        room = size if site_room is None else min(site_room[ready.site] - taken[ready.site], size)
+        if room <= 0:
+            continue
+        turns = max(free_turns(host, held, now=now, delay=delay), 0)
+        urls = best_urls(host.name, min(turns + 1, room)) if turns else [(0, ready.best)]
+        is_prompt = not host.pause and host.interval(delay) + host.latency <= 2 * delay + 1
+        if len(urls) > turns and waits_for_better and is_prompt:
             floor = max(floor, _WORTH_WAITING * min(urls[turns][1], 1))
         taken[ready.site] += len(urls[:turns])
-        for place, (url_id, priority) in enumerate(urls[:turns]):
+        for place, (url_id, priority) in enumerate(urls[:turns], held):
             (heapq.heappush if len(chosen) < size else heapq.heappushpop)(chosen, (priority, -place, url_id))
     return [url_id for priority, _, url_id in sorted(chosen, reverse=True) if priority >= floor]

@@ -22,8 +22,8 @@ _CALENDAR = _MONTHS | frozenset(
 )
 _DATE_WORDS = _CALENDAR | {"of", "the", "a", "and", "at", "in", "to", "'s", "am", "pm", "a.m.", "p.m."}
 _VAGUE_WORDS = _DATE_WORDS | frozenset(_TIME.split()) | frozenset(_COUNT.split())
-# These lean on a word that follows, so a phrase that ends in one is cut short.
-_LEANING = frozenset("last next first pretty like new good great big little really".split())
+# These need a word to follow, so a phrase that ends in one is cut short.
+_DANGLING = frozenset("last next first pretty like new good great big little really".split())
 _NUMBER = re.compile(r"[\d.,:/]+(?:st|nd|rd|th|s|am|pm)?")
 
 
@@ -37,7 +37,7 @@ def is_filler(words: list[str], capitals: Capitals, *, may_be_holiday: bool = Fa
         return not (may_be_holiday and is_written_out)
     if capitals.make_a_name(trust_last_word=words[-1] not in _DATE_WORDS):
         return False
-    return len(set(words)) == 1 or words[-1] in _LEANING or _are_all(words, _VAGUE_WORDS)
+    return len(set(words)) == 1 or words[-1] in _DANGLING or _are_all(words, _VAGUE_WORDS)
 
 
 def _are_all(words: list[str], listed: frozenset[str]) -> bool:

@@ -24,7 +24,9 @@ _HOLIDAY = 5
 _VERB_COST = 3
 # How far each sum of `Usage` flags is that of a name or a noun.
 _WORTH = {Usage.NAME: 1, Usage.NOUN: 1, Usage.OPENS: -1, Usage.VERB: -_VERB_COST}
-_LEANING = np.array([sum(worth for flag, worth in _WORTH.items() if flag & flags) for flags in range(sum(Usage) + 1)])
+_NOUN_WEIGHTS = np.array(
+    [sum(worth for flag, worth in _WORTH.items() if flag & flags) for flags in range(sum(Usage) + 1)]
+)
 
 
 class PhraseCounts(NamedTuple):
@@ -34,7 +36,7 @@ class PhraseCounts(NamedTuple):
     sites: Integers
     pages: Integers
     contexts: Integers
-    leaning: Integers  # Summed over its pages.
+    noun_uses: Integers  # Summed over its pages.
 
 
 def count_phrases(ids: Integers, mentions: Mentions) -> PhraseCounts:
@@ -45,7 +47,7 @@ def count_phrases(ids: Integers, mentions: Mentions) -> PhraseCounts:
         sites=count_distinct(found, mentions.owners, size)[ids],
         pages=np.bincount(found, minlength=size)[ids],
         contexts=count_distinct(found, mentions.contexts, size)[ids],
-        leaning=np.bincount(found, _LEANING[mentions.usage], size)[ids].astype(np.int64),
+        noun_uses=np.bincount(found, _NOUN_WEIGHTS[mentions.usage], size)[ids].astype(np.int64),
     )
 
 
@@ -58,12 +60,12 @@ def phrase_scores(
     cohesion = its sources / the geometric mean of the pages with its first word and with its last
     """
     words = [text.split() for text in texts]
-    _, sites, pages, contexts, leaning = counts
+    _, sites, pages, contexts, noun_uses = counts
     first, last = (word_counts.of(np.array([word_code(parts[edge]) for parts in words], np.uint32)) for edge in (0, -1))
     sources = np.minimum(pages if spread.counts_pages else sites, contexts)
     pages = np.maximum(pages, 1)
     cohesion = sources / np.sqrt(np.maximum(first, pages) * np.maximum(last, pages))
-    usage = leaning / (pages + 1)
+    usage = noun_uses / (pages + 1)
     scores: Floats = np.sqrt(cohesion * sources) * np.exp(usage)
     is_vague = [
         is_filler(parts, Capitals(*written), may_be_holiday=count >= _HOLIDAY * spread.needed)

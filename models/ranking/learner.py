@@ -49,7 +49,7 @@ class Learner:
 
     @property
     def phases(self) -> tuple[float, float, float]:
-        """How far the crawl is harvesting, searching and gleaning. They add up to one."""
+        """How far the crawl is harvesting, searching and depleted. They add up to one."""
         has_found = min(1.0, self.relevant_pages / _FOUND)
         return 1 - self.lost, self.lost * (1 - has_found), self.lost * has_found
 

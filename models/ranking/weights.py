@@ -5,7 +5,7 @@ weight belongs to a kind of signal; none knows a topic, a host or a path.
 """
 
 # For each part of the score: each signal's weight in each phase of a crawl. It is harvesting while
-# relevant pages come in, searching before the first ones, and gleaning when they have run dry.
+# relevant pages come in, searching before the first ones, and depleted when they have run dry.
 WEIGHTS = {
     "anchor and URL": {
         "wording": (-0.2, 4.8, 0.3),

@@ -60,22 +60,22 @@ class Scorer:
             return scorer
         verdicts = np.array([marks.get(page, np.nan) for page in pages.ids.tolist()], float)
         is_marked = ~np.isnan(verdicts)
-        reading = _Reading(self.topic, pages, self.vectors, scorer.language)
+        compared = _Comparison(self.topic, pages, self.vectors, scorer.language)
         anchored = _with_marks(
-            sigmoid(anchored_odds(reading.lexical, reading.prior) - reading.penalty), verdicts, pages
+            sigmoid(anchored_odds(compared.lexical, compared.prior) - compared.penalty), verdicts, pages
         )
         background = (1 - anchored) ** 6
         trust = min(1.0, float(background.mean()) / _OFF_TOPIC_FOR_TRUST)
         background *= np.where(is_marked, _MARK_WEIGHT, 1)
-        direct = reading.direct(trust)
+        direct = compared.direct(trust)
         members = np.zeros(len(pages))
-        best = np.argsort(reading.penalty - direct)[:_FEEDBACK_PAGES]
+        best = np.argsort(compared.penalty - direct)[:_FEEDBACK_PAGES]
         members[best] = anchored[best] ** 2
         members[verdicts == 1] = _MARK_WEIGHT / 2
         evidence = float(members.sum()) + 1e-9
         members /= evidence
         weights = members - _BACKGROUND_SHARE * background / (background.sum() + 3)
-        extension = Direction.of(pages, reading.topical, weights)
+        extension = Direction.of(pages, compared.topical, weights)
         inside = np.flatnonzero(members)
         inside = inside[np.argsort(pages.ids[inside])]
         feedback = Feedback(
@@ -85,17 +85,17 @@ class Scorer:
             trust=trust,
             level=0.0,
             member_ids=pages.ids[inside],
-            member_bias=reading.self_match(members, weights, trust)[inside],
+            member_bias=compared.self_match(members, weights, trust)[inside],
             similar=np.zeros(0),
         )
-        feedback = replace(feedback, level=float(reading.match(feedback) @ members))
-        targets = _with_marks(sigmoid(reading.odds(feedback)), verdicts, pages)
-        ridge = Ridge.empty(reading.dense.shape[1])
-        ridge = ridge.partial_fit(reading.dense, targets, weights=np.where(is_marked, _MARK_WEIGHT, 1))
+        feedback = replace(feedback, level=float(compared.match(feedback) @ members))
+        targets = _with_marks(sigmoid(compared.odds(feedback)), verdicts, pages)
+        ridge = Ridge.empty(compared.dense.shape[1])
+        ridge = ridge.partial_fit(compared.dense, targets, weights=np.where(is_marked, _MARK_WEIGHT, 1))
         feedback = replace(feedback, similar=ridge.solve(penalty=_SIMILAR_PENALTY))
-        relevance = np.where(is_marked, verdicts, reading.relevance(feedback))
+        relevance = np.where(is_marked, verdicts, compared.relevance(feedback))
         sides = relevance / (relevance.sum() + 1) - (1 - relevance) / ((1 - relevance).sum() + 1)
-        return replace(scorer, feedback=replace(feedback, contrast=Direction.of(pages, reading.topical, sides)))
+        return replace(scorer, feedback=replace(feedback, contrast=Direction.of(pages, compared.topical, sides)))
 
     def predict(self, pages: Profiles, marks: Mapping[int, bool]) -> Floats:
         """The relevance of each page, from 0 to 1. A mark overrules the model."""
@@ -104,7 +104,7 @@ class Scorer:
         elif self.classic:
             relevance = classic_relevance(self.topic.cosines(pages)[0]) * np.exp(-self.topic.penalty(pages))
         else:
-            relevance = _Reading(self.topic, pages, self.vectors, self.language).relevance(self.feedback)
+            relevance = _Comparison(self.topic, pages, self.vectors, self.language).relevance(self.feedback)
         return np.array([marks.get(page, own) for page, own in zip(pages.ids.tolist(), relevance, strict=True)], float)
 
     def closeness(self, pages: Profiles) -> Floats:
@@ -115,7 +115,7 @@ class Scorer:
         return lexical if self.classic else prior + lexical / 2
 
 
-class _Reading:
+class _Comparison:
     """One batch of pages, set against the topic in every space."""
 
     def __init__(self, topic: Topic, pages: Profiles, vectors: TopicalVectors | None, language: str) -> None:

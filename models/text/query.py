@@ -20,7 +20,7 @@ def parse_query(text: str) -> list[str]:
     return [run for run in runs if _words(run)]
 
 
-def readings(runs: list[str], languages: Iterable[str]) -> list[tuple[str, ...]]:
+def stemmings(runs: list[str], languages: Iterable[str]) -> list[tuple[str, ...]]:
     """The query as each language stems it."""
     return sorted({tuple(search_terms(run, language) for run in runs) for language in languages})
 

@@ -24,6 +24,7 @@ class Host:
     crawl_delay: float = 0.0
     address: str = ""
     trouble: str = ""  # Why it is backed off.
+    asked_for_pause: bool = False  # That trouble was its own answer, and no failure to reach it.
 
     def interval(self, delay: float) -> float:
         """Seconds from one response to the next request: the larger of our delay and the site's."""
@@ -32,7 +33,14 @@ class Host:
     def answered(self, delay: float, seconds: float) -> Self:
         """The host after a response that took `seconds`."""
         latency = (self.latency + seconds) / 2
-        return replace(self, next_at=time.time() + self.interval(delay), pause=0.0, latency=latency, trouble="")
+        return replace(
+            self,
+            next_at=time.time() + self.interval(delay),
+            pause=0.0,
+            latency=latency,
+            trouble="",
+            asked_for_pause=False,
+        )
 
     def backed_off(self, delay: float, trouble: str, *, whole_host: bool, at_least: float = 0.0) -> Self:
         """The host after a failure. One that may be a single page's fault starts a far gentler back-off."""

@@ -47,8 +47,8 @@ class Settled:
 def after_failure(url: Settled, now: float, *, is_seed: bool, has_text: bool, has_moved: bool) -> Settled:
     """A URL that gave no document. One bad answer never ends the visits to what has worked before."""
     has_worked = has_text or url.revisit_every is not None
-    if url.outcome.is_passing or (url.outcome is Outcome.WALL and (has_worked or is_seed)):
-        attempts, at_once = url.attempts + 1, _ATTEMPTS if url.outcome.is_passing and not has_worked else 1
+    if url.outcome.is_transient or (url.outcome is Outcome.WALL and (has_worked or is_seed)):
+        attempts, at_once = url.attempts + 1, _ATTEMPTS if url.outcome.is_transient and not has_worked else 1
         if attempts < at_once:
             return replace(url, state=State.WAITING, attempts=attempts, priority=url.priority / 2)
         return replace(

@@ -14,7 +14,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from urllib3.exceptions import HTTPError
 
-from thresher.models.errors import StoreError
+from thresher.models.errors import S3Error
 
 _CONFIG = Config(
     connect_timeout=10,
@@ -54,7 +54,7 @@ class S3Folder:
             with self._explaining_faults():
                 self._client = boto3.Session().client("s3", config=_CONFIG)
         except ValueError as error:
-            raise StoreError(
+            raise S3Error(
                 f"The S3 client cannot be set up. {error}. AWS_ENDPOINT_URL must be a URL with http:// or https://."
             ) from error
 
@@ -80,7 +80,7 @@ class S3Folder:
             ):
                 stored.update(chunk)
         if stored.digest() != expected:
-            raise StoreError(f"{self.url}/{name} differs from what was uploaded. The local copy is kept.")
+            raise S3Error(f"{self.url}/{name} differs from what was uploaded. The local copy is kept.")
 
     def download(self, name: str, path: Path, version: str | None = None) -> None:
         """Copy an object to a file: its latest version, unless another is given."""
@@ -125,9 +125,9 @@ class S3Folder:
             yield
         except ClientError as error:
             advice = _ADVICE.get(error.response.get("Error", {}).get("Code", ""), "")
-            raise StoreError(f"The S3 store refused {self.url}: {error}. {advice}".strip()) from error
+            raise S3Error(f"The S3 store refused {self.url}: {error}. {advice}".strip()) from error
         except (BotoCoreError, Boto3Error, HTTPError) as error:
-            raise StoreError(f"The S3 store for {self.url} failed: {error}") from error
+            raise S3Error(f"The S3 store for {self.url} failed: {error}") from error
 
 
 @cache

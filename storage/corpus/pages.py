@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from thresher.models.arrays import Integers
 from thresher.models.pages.address import Address
 from thresher.models.reading import Page
+from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage import facts
 from thresher.storage.bulk import among, insert_rows, update_rows
 from thresher.storage.corpus import addresses, search
@@ -98,6 +99,12 @@ def date_undated(connection: Connection, dates: dict[int, float]) -> None:
     )
     rows = connection.execute(undated).all()
     update_rows(connection, pages, number=[row.number for row in rows], published=[dates[row.url_id] for row in rows])
+
+
+def count_relevant(connection: Connection, *, up_to: int) -> int:
+    """How many addresses have a relevant text, or `up_to` if there are more."""
+    relevant = select(pages.c.relevance).where(pages.c.relevance >= RELEVANT).limit(up_to)
+    return connection.execute(select(func.count()).select_from(relevant.subquery())).scalar_one()
 
 
 def relevance_of(connection: Connection, url_ids: Iterable[int]) -> dict[int, float]:

@@ -80,15 +80,15 @@ def compact(connection: Connection) -> None:
         connection.exec_driver_sql("INSERT INTO search (search) VALUES ('optimize')")
 
 
-def best_matches(connection: Connection, readings: Sequence[Sequence[str]], most: int) -> list[tuple[int, float]]:
-    """The numbers and ranks of the shown pages that have every phrase of any one reading of a query."""
-    matches, values = _matches(connection, readings)
+def best_matches(connection: Connection, stemmings: Sequence[Sequence[str]], most: int) -> list[tuple[int, float]]:
+    """The numbers and ranks of the shown pages that have every phrase of any one stemming of a query."""
+    matches, values = _matches(connection, stemmings)
     if _is_sqlite(connection):
         scored = (
             f"SELECT rowid AS page, -bm25(search, {_TITLE_WEIGHT}, 1) AS score FROM search WHERE search MATCH :query"  # noqa: S608
         )
     else:
-        values["words"] = " | ".join(sorted({word for one in readings for phrase in one for word in phrase.split()}))
+        values["words"] = " | ".join(sorted({word for one in stemmings for phrase in one for word in phrase.split()}))
         best = "coalesce(max(ts_rank(terms, to_tsquery('simple', :words), 1)) FILTER (WHERE {}), 0)"
         score = f"{_TITLE_WEIGHT} * {best.format('is_title')} + {best.format('NOT is_title')}"
         scored = f"SELECT page, {score} AS score FROM search WHERE page IN ({matches}) GROUP BY page"  # noqa: S608
@@ -98,22 +98,22 @@ def best_matches(connection: Connection, readings: Sequence[Sequence[str]], most
     return [(page, score) for page, score in rows]
 
 
-def may_contain(connection: Connection, readings: Sequence[str]) -> list[int]:
-    """The numbers of all pages that have the stems of a phrase, in any of its readings."""
-    matches, values = _matches(connection, [[reading] for reading in readings])
+def may_contain(connection: Connection, stemmings: Sequence[str]) -> list[int]:
+    """The numbers of all pages that have the stems of a phrase, in any of its stemmings."""
+    matches, values = _matches(connection, [[stemming] for stemming in stemmings])
     return list(connection.scalars(text(matches), values))
 
 
-def _matches(connection: Connection, readings: Sequence[Sequence[str]]) -> tuple[str, dict[str, str]]:
+def _matches(connection: Connection, stemmings: Sequence[Sequence[str]]) -> tuple[str, dict[str, str]]:
     """SQL for the pages that match, and its parameters. Text reaches the database only as a parameter."""
     if _is_sqlite(connection):
-        alternatives = (" AND ".join(f'"{phrase}"' for phrase in reading) for reading in readings)
+        alternatives = (" AND ".join(f'"{phrase}"' for phrase in stemming) for stemming in stemmings)
         query = " OR ".join(f"({alternative})" for alternative in alternatives)
         return "SELECT rowid FROM search WHERE search MATCH :query", {"query": query}
     # Each phrase is sought on its own, since they may stand in different parts of a page.
-    names = {phrase: f"p{place}" for place, phrase in enumerate(dict.fromkeys(chain.from_iterable(readings)))}
+    names = {phrase: f"p{place}" for place, phrase in enumerate(dict.fromkeys(chain.from_iterable(stemmings)))}
     having = "SELECT DISTINCT page FROM search WHERE terms @@ phraseto_tsquery('simple', :{})"
-    groups = (" INTERSECT ".join(having.format(names[phrase]) for phrase in reading) for reading in readings)
+    groups = (" INTERSECT ".join(having.format(names[phrase]) for phrase in stemming) for stemming in stemmings)
     return " UNION ".join(f"({group})" for group in groups), {name: phrase for phrase, name in names.items()}
 
 

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
-from thresher.models import limits
 from thresher.models.links.frontier import KnownUrl
 from thresher.models.outcomes import Outcome, State
-from thresher.models.web.revisits import AT_ONCE, Settled
+from thresher.models.web.revisits import Settled
 from thresher.models.web.urls import host_of
-from thresher.models.web.urls import url_id as identity_of
 from thresher.storage import facts
 from thresher.storage.bulk import among, insert_rows, update_rows
 from thresher.storage.conditions import is_in
@@ -84,7 +82,7 @@ def add(connection: Connection, rows: Sequence[KnownUrl]) -> None:
 
 
 def rerank(connection: Connection, rows: Sequence[KnownUrl]) -> None:
-    """Store new evidence and priorities. A URL that a round has selected meanwhile is left to it."""
+    """Store new evidence and priorities. A URL that has been leased meanwhile is left as it is."""
     if rows:
         columns = dict(zip(KnownUrl._fields, zip(*rows, strict=True), strict=True))
         update_rows(
@@ -104,16 +102,6 @@ def move(
     hosts.add(connection, set(connection.scalars(statement.returning(urls.c.host))))
 
 
-def give_back(connection: Connection, ids: Iterable[int]) -> int:
-    """Return selected URLs that were not requested, just as they were. Returns how many were ordinary revisits."""
-    ids = list(ids)
-    is_revisit = among(connection, urls.c.id, ids), is_in(State.SELECTED), urls.c.due_at != AT_ONCE
-    revisits = len(connection.execute(select(urls.c.id).where(*is_revisit)).all())
-    move(connection, ids, State.DONE, is_in(State.SELECTED), urls.c.due_at.is_not(None))
-    move(connection, ids, State.WAITING, is_in(State.SELECTED))
-    return revisits
-
-
 def settle(connection: Connection, settled: Sequence[Settled]) -> None:
     """Record what became of fetched URLs."""
     update_rows(connection, urls, **{name: [getattr(url, name) for url in settled] for name in Settled.__slots__})
@@ -125,29 +113,10 @@ def set_evidence(connection: Connection, ids: Sequence[int], evidence: Sequence[
     update_rows(connection, urls, id=ids, evidence=evidence)
 
 
-def set_redirected(connection: Connection, url_id: int, url: str, hops: int, *, uses_cookie: bool) -> None:
-    """Record that a URL is reached by a chain of redirects, and the form in which to request it."""
-    connection.execute(update(urls).where(urls.c.id == url_id).values(url=url, redirects=hops, uses_cookie=uses_cookie))
-
-
-def uses_cookie(connection: Connection, url_id: int) -> bool:
-    """Whether a URL was on a chain of redirects that set a cookie."""
-    return bool(connection.scalar(select(urls.c.uses_cookie).where(urls.c.id == url_id)))
-
-
 def retry_private(connection: Connection) -> None:
     """Queue the URLs that were refused for their address, now that other addresses are allowed."""
     refused = select(urls.c.id).where(urls.c.state == State.SKIPPED, urls.c.outcome == Outcome.PRIVATE_ADDRESS)
     move(connection, connection.scalars(refused).all(), State.WAITING, outcome=None)
-
-
-def redirect_targets(connection: Connection, url_id: int) -> Iterator[int]:
-    """The URLs along the redirects that start at one."""
-    for _ in range(limits.REDIRECTS):
-        target = connection.scalar(select(urls.c.detail).where(urls.c.id == url_id, urls.c.outcome == Outcome.REDIRECT))
-        if not target:
-            return
-        yield (url_id := identity_of(target))
 
 
 def regate(connection: Connection, rows: Sequence[KnownUrl], refusals: Mapping[int, Outcome | None]) -> None:
@@ -171,6 +140,6 @@ def regate(connection: Connection, rows: Sequence[KnownUrl], refusals: Mapping[i
     connection.execute(update(urls).where(*paused).values(due_at=last_visit + urls.c.revisit_every))
 
 
-def has_pruned(connection: Connection) -> bool:
-    """Whether any link was abandoned."""
-    return connection.scalar(select(urls.c.id).where(is_in(State.PRUNED)).limit(1)) is not None
+def has_any(connection: Connection, state: State) -> bool:
+    """Whether any URL is in a state."""
+    return connection.scalar(select(urls.c.id).where(is_in(state)).limit(1)) is not None

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from thresher.models.fetching import RobotsFile
 from thresher.models.links.selection import ReadyHost
-from thresher.models.outcomes import Outcome, State
+from thresher.models.outcomes import State
 from thresher.models.web.politeness import Host
 from thresher.models.web.sites import site_of_host
 from thresher.storage.bulk import among, execute_many, insert_rows, update_rows, upsert_rows
@@ -28,9 +28,9 @@ class Standing(StrEnum):
 
 def add(connection: Connection, names: Collection[str]) -> None:
     """Make sure that hosts are on record, with the priority of their best URL."""
-    ordered = sorted(names)
-    insert_rows(connection, hosts, name=ordered, site=[site_of_host(name) for name in ordered])
-    refresh(connection, ordered)
+    if ordered := sorted(names):
+        insert_rows(connection, hosts, name=ordered, site=[site_of_host(name) for name in ordered])
+        refresh(connection, ordered)
 
 
 def refresh(connection: Connection, names: Collection[str]) -> None:
@@ -92,13 +92,9 @@ def save(connection: Connection, changed: Collection[Host]) -> None:
     update_rows(connection, hosts, **{name: [getattr(host, name) for host in changed] for name in _HOST_FIELDS})
 
 
-def pardon(connection: Connection, names: Collection[str]) -> None:
+def end_back_off(connection: Connection, names: Collection[str]) -> None:
     """End the back-off of hosts that could not be reached. One that asked for a pause keeps it."""
-    unreached = (
-        among(connection, hosts.c.name, names),
-        hosts.c.trouble.not_in(["", Outcome.THROTTLED]),
-        hosts.c.trouble.not_like("% answered %"),
-    )
+    unreached = among(connection, hosts.c.name, names), hosts.c.trouble != "", ~hosts.c.asked_for_pause
     connection.execute(update(hosts).where(*unreached).values(pause=0, next_at=0))
 
 

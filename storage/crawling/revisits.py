@@ -11,7 +11,7 @@ from thresher.models.relevance.threshold import RELEVANT
 from thresher.models.web import revisits
 from thresher.models.web.urls import origin_of
 from thresher.storage.bulk import among
-from thresher.storage.conditions import IS_SHOWN, is_in
+from thresher.storage.conditions import HAS_WORKED, IS_REVISIT, IS_SHOWN, IS_TAKEN, is_in
 from thresher.storage.crawling import frontier
 from thresher.storage.schema import fetches, hosts, pages, robots, urls
 
@@ -46,8 +46,7 @@ def is_any_due(connection: Connection, *, only_urgent: bool, ready_by: float) ->
 
 def put_last(connection: Connection, ids: Iterable[int]) -> None:
     """Move overdue URLs behind the others, unless they are urgent."""
-    is_overdue = urls.c.due_at != revisits.AT_ONCE
-    connection.execute(update(urls).where(among(connection, urls.c.id, ids), is_overdue).values(due_at=time.time()))
+    connection.execute(update(urls).where(among(connection, urls.c.id, ids), IS_REVISIT).values(due_at=time.time()))
 
 
 def keep_visiting_hubs(connection: Connection, ids: Iterable[int]) -> None:
@@ -90,17 +89,14 @@ def recheck(connection: Connection, unless_since: Mapping[int, float]) -> None:
 def retry(connection: Connection, ids: Iterable[int]) -> None:
     """Give settled URLs another try: as revisits if they have worked before, and otherwise through the frontier."""
     ids = list(ids)
-    has_worked = urls.c.revisit_every.is_not(None) | select(pages.c.number).where(pages.c.url_id == urls.c.id).exists()
-    chosen = among(connection, urls.c.id, ids), is_in(State.DONE), has_worked
+    chosen = among(connection, urls.c.id, ids), is_in(State.DONE), HAS_WORKED
     connection.execute(update(urls).where(*chosen).values(due_at=_no_later_than(time.time())))
-    frontier.move(connection, ids, State.WAITING, is_in(State.DONE), ~has_worked, attempts=0, due_at=None)
+    frontier.move(connection, ids, State.WAITING, is_in(State.DONE), ~HAS_WORKED, attempts=0, due_at=None)
 
 
 def request_first(connection: Connection, url_by_id: Mapping[int, str]) -> None:
     """Make URLs urgent. Their robots.txt is read again too, since it may be what has changed."""
-    frontier.move(
-        connection, url_by_id, State.DONE, ~is_in(State.SELECTED), due_at=revisits.AT_ONCE, **_UNCONDITIONALLY
-    )
+    frontier.move(connection, url_by_id, State.DONE, ~IS_TAKEN, due_at=revisits.AT_ONCE, **_UNCONDITIONALLY)
     origins = set(map(origin_of, url_by_id.values()))
     connection.execute(delete(robots).where(among(connection, robots.c.origin, origins)))
 

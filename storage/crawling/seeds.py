@@ -11,8 +11,8 @@ from thresher.models.links.selection import SEED_PRIORITY
 from thresher.models.outcomes import Outcome, State
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage.bulk import among
-from thresher.storage.conditions import is_in
-from thresher.storage.crawling import frontier, hosts, revisits
+from thresher.storage.conditions import IS_TAKEN, is_in
+from thresher.storage.crawling import frontier, hosts, redirects, revisits
 from thresher.storage.schema import pages, urls
 
 
@@ -41,15 +41,14 @@ def retry_failed(connection: Connection) -> None:
     conditions = urls.c.is_seed, urls.c.state.in_([State.DONE, State.WAITING]), has_failed
     rows = connection.execute(select(urls.c.id, urls.c.host).where(*conditions)).all()
     _queue(connection, [row.id for row in rows])
-    hosts.pardon(connection, {row.host for row in rows})
+    hosts.end_back_off(connection, {row.host for row in rows})
 
 
 def with_redirect_targets(connection: Connection, ids: set[int]) -> set[int]:
     """Some seeds, and the URLs that they were redirected to, which became seeds in their turn."""
-    moved = select(urls.c.id).where(among(connection, urls.c.id, ids), urls.c.outcome == Outcome.REDIRECT)
-    return ids.union(*(frontier.redirect_targets(connection, seed) for seed in connection.scalars(moved).all()))
+    return ids.union(redirects.onward(connection, ids).values())
 
 
 def _queue(connection: Connection, ids: Collection[int], *conditions: ColumnElement[bool], **values: object) -> None:
     values |= {"priority": SEED_PRIORITY, "attempts": 0, "due_at": None}
-    frontier.move(connection, ids, State.WAITING, ~is_in(State.SELECTED), *conditions, **values)
+    frontier.move(connection, ids, State.WAITING, ~IS_TAKEN, *conditions, **values)

@@ -92,7 +92,7 @@ class SharedTurns:
 
     def __init__(self, delay: float) -> None:
         self._table, self._delay = _table_at(user_state_path("thresher") / "turns"), delay
-        # It outlasts a batch, so a crawl whose batch ends while it waits keeps its rank in the queue.
+        # So a crawl that gives a request back while it waits keeps its rank in the queue.
         self._waiting_since: dict[str, float] = {}
 
     def take(self, host: str, *, crawl_delay: float, until: float) -> float | None:

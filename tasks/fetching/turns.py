@@ -3,9 +3,9 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from thresher.models.errors import PageError
 from thresher.models.fetching import Response
@@ -20,16 +20,16 @@ _POLL_SECONDS = CLAIM_SECONDS / 10
 
 
 class OutOfTimeError(Exception):
-    """The host's turn would come after the batch has ended."""
+    """The host's turn is too far off, or the run has stopped."""
 
 
-@dataclass(slots=True)
-class Box:
-    """The time within which a batch may start requests."""
+@dataclass(frozen=True, slots=True)
+class Patience:
+    """How long a request may wait for its turn."""
 
-    ends_at: float
-    shards: int
-    is_closed: threading.Event = field(default_factory=threading.Event)
+    until: float
+    shards: int  # How many fetchers share the cap on each IP address.
+    stop: threading.Event
 
 
 class Turns:
@@ -50,14 +50,15 @@ class Turns:
         later = max(host, own, key=lambda record: record.next_at)
         self.hosts[host.name] = replace(later, crawl_delay=max(host.crawl_delay, own.crawl_delay))
 
-    def forget_rested(self, keep: set[str]) -> None:
-        """Drop the hosts and addresses whose delay has passed, so that memory follows the batch."""
-        now = time.time()
+    def forget_idle(self, since: float, *, keep: Container[str]) -> list[str]:
+        """Drop and name the hosts whose last turn ended before a time, so that memory follows the work in hand."""
         with self._lock:
-            for name in [name for name, host in self.hosts.items() if host.next_at < now and name not in keep]:
-                if not self._host_locks[name].locked():
-                    del self.hosts[name], self._host_locks[name]
-            self._address_free_at = {address: at for address, at in self._address_free_at.items() if at > now}
+            rested = [name for name, host in self.hosts.copy().items() if host.next_at < since and name not in keep]
+            idle = [name for name in rested if not self._host_locks[name].locked()]
+            for name in idle:
+                del self.hosts[name], self._host_locks[name]
+            self._address_free_at = {address: at for address, at in self._address_free_at.items() if at > since}
+        return idle
 
     def set_crawl_delay(self, name: str, seconds: float) -> None:
         """Apply a site's Crawl-delay, counting from the request just made."""
@@ -76,7 +77,7 @@ class Turns:
         self,
         url: str,
         headers: Mapping[str, str],
-        box: Box,
+        patience: Patience,
         *,
         most_bytes: int,
         is_wanted: Callable[[str], bool],
@@ -88,9 +89,9 @@ class Turns:
             turn = self._host_locks[name]
         with turn:
             host = replace(self.hosts.setdefault(name, Host(name=name)), address=address)
-            self._wait_until(host.next_at, box)
-            self._wait_until(self._reserve(address, box), box)
-            with self._among_crawls(self._shared, host, box) if self._shared else nullcontext():
+            self._wait_until(host.next_at, patience)
+            self._wait_until(self._reserve(address, patience), patience)
+            with self._among_crawls(self._shared, host, patience) if self._shared else nullcontext():
                 self.in_flight_since[name] = started = time.time()
                 try:
                     response = self._client.get(url, headers, most_bytes=most_bytes, is_wanted=is_wanted)
@@ -98,7 +99,9 @@ class Turns:
                     self.hosts[name] = self._after(host, error.outcome, started, is_retry=is_retry)
                     raise
                 except UnreachableError:  # A 407 may have come from the host itself.
-                    self.hosts[name] = replace(host, next_at=time.time() + host.interval(self.delay))
+                    self.hosts[name] = replace(
+                        host, next_at=time.time() + host.interval(self.delay), asked_for_pause=False
+                    )
                     raise
                 finally:
                     del self.in_flight_since[name]
@@ -109,19 +112,19 @@ class Turns:
             return response
 
     @contextmanager
-    def _among_crawls(self, shared: SharedTurns, host: Host, box: Box) -> Iterator[None]:
+    def _among_crawls(self, shared: SharedTurns, host: Host, patience: Patience) -> Iterator[None]:
         """Hold the host's turn against the user's other crawls."""
-        until = box.ends_at + self._timeout + 1
+        until = patience.until + self._timeout + 1
         while (free_at := shared.take(host.name, crawl_delay=host.crawl_delay, until=until)) is not None:
-            if free_at > box.ends_at:
-                # Come back in a later batch, early enough to claim that turn before the other crawl takes it too.
+            if free_at > patience.until:
+                # Come back later, but early enough to claim that turn before the other crawl takes it too.
                 self.hosts[host.name] = replace(host, next_at=max(host.next_at, free_at - CLAIM_SECONDS))
                 raise OutOfTimeError
             now = time.time()
-            self._wait_until(free_at if now < free_at < now + _POLL_SECONDS else now + _POLL_SECONDS, box)
+            self._wait_until(free_at if now < free_at < now + _POLL_SECONDS else now + _POLL_SECONDS, patience)
         was_used = False
         try:
-            self._wait_until(shared.reserve(host.address, share=1 / HOSTS_PER_ADDRESS, by=box.ends_at), box)
+            self._wait_until(shared.reserve(host.address, share=1 / HOSTS_PER_ADDRESS, by=patience.until), patience)
             was_used = True
             yield
         finally:
@@ -129,20 +132,21 @@ class Turns:
 
     def _after(self, host: Host, outcome: Outcome, started: float, *, is_retry: bool, asked: float = 0.0) -> Host:
         is_throttled = outcome is Outcome.THROTTLED
-        if is_throttled or asked or (outcome.is_passing and not is_retry):
+        if is_throttled or asked or (outcome.is_transient and not is_retry):
+            host = replace(host, asked_for_pause=is_throttled or outcome is Outcome.SERVER_ERROR)
             return host.backed_off(self.delay, outcome, whole_host=is_throttled, at_least=asked)
         # A page that fails again says nothing new about its host.
         return host.answered(self.delay, time.time() - started)
 
-    def _reserve(self, address: str, box: Box) -> float:
+    def _reserve(self, address: str, patience: Patience) -> float:
         with self._lock:
             moment = max(time.time(), self._address_free_at.get(address, 0))
-            if moment <= box.ends_at:
-                self._address_free_at[address] = moment + box.shards * self.delay / HOSTS_PER_ADDRESS
+            if moment <= patience.until:
+                self._address_free_at[address] = moment + patience.shards * self.delay / HOSTS_PER_ADDRESS
             return moment
 
     @staticmethod
-    def _wait_until(moment: float, box: Box) -> None:
+    def _wait_until(moment: float, patience: Patience) -> None:
         wait = moment - time.time()
-        if moment > box.ends_at or (box.is_closed.wait(wait) if wait > 0 else box.is_closed.is_set()):
+        if moment > patience.until or (patience.stop.wait(wait) if wait > 0 else patience.stop.is_set()):
             raise OutOfTimeError

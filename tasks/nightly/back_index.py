@@ -60,8 +60,8 @@ def _pages_worth_reading(connection: Connection, new: Promoted, last_page: int) 
         return range(1, last_page + 1)
     languages, likely = documents.languages(connection), set()
     for words in phrases.words_of(connection, new.ids):
-        readings = {search_terms(words.replace(" 's", "'s"), language) for language in languages}
-        likely.update(search.may_contain(connection, sorted(readings)))
+        stemmings = {search_terms(words.replace(" 's", "'s"), language) for language in languages}
+        likely.update(search.may_contain(connection, sorted(stemmings)))
     return sorted(page for page in likely if page <= last_page)
 
 

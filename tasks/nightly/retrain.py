@@ -16,8 +16,8 @@ from thresher.storage import facts
 from thresher.storage.corpus import phrases, scores, texts
 from thresher.storage.crawl import Crawl
 from thresher.storage.folder import MODELS_FOLDER, archive_url, write_atomically
+from thresher.tasks.run import Run
 from thresher.tasks.scoring import has_new_topic, load_scorer, refit, rescore
-from thresher.tasks.session import Session
 from thresher.tasks.step import step
 
 # A night's training takes about a minute on these, whatever the size of the crawl.
@@ -32,24 +32,24 @@ _CHECKED_BEST, _CHECKED_OTHERS = 300, 2_000
 class FirstTraining:
     """Trains a young crawl's first vectors on a worker, while the rounds go on."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, run: Run) -> None:
+        self._run = run
         self._training: Future[TopicalVectors | None] | None = None
-        with session.crawl.database.reading() as connection:
-            self._is_needed = not scores.version(connection).model and _uses_vectors(session.crawl)
-        self._due_at = max(_FEWEST_FIRST_PAGES, min(_FIRST_PAGES, session.crawl.settings.max_pages // 2))
+        with run.crawl.database.reading() as connection:
+            self._is_needed = not scores.version(connection).model and _uses_vectors(run.crawl)
+        self._due_at = max(_FEWEST_FIRST_PAGES, min(_FIRST_PAGES, run.crawl.settings.max_pages // 2))
 
     def advance(self) -> None:
         """Start training once there is enough text, and swap the vectors in once they are ready."""
         if self._training and self._training.done():
             self.finish()
-        elif self._is_needed and not self._training and not self._session.is_stopping:
-            with self._session.crawl.database.reading() as connection:
+        elif self._is_needed and not self._training and not self._run.stop.reason:
+            with self._run.crawl.database.reading() as connection:
                 if (pages := facts.read(connection, facts.Fact.LAST_PAGE, 0)) < self._due_at:
                     return
                 sample = texts.sample(connection, best=_FIRST_PAGES // 3, others=_FIRST_PAGES)
             self._due_at = 2 * pages
-            self._training = self._session.workers.compute(
+            self._training = self._run.workers.compute(
                 train_on_texts, sample, np.zeros(0, np.int64), epochs=_FIRST_EPOCHS
             )
 
@@ -58,7 +58,7 @@ class FirstTraining:
         training, self._training = self._training, None
         with suppress(BrokenProcessPool):  # A page killed the worker. The next try comes when the crawl has doubled.
             if training and (vectors := training.result()):
-                adopt(self._session.crawl, vectors)
+                adopt(self._run.crawl, vectors)
                 self._is_needed = False
 
 

@@ -9,46 +9,46 @@ from thresher.models.links.hits import HUB
 from thresher.models.outcomes import Outcome
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage import Connection, facts
-from thresher.storage.corpus import graph, pages
+from thresher.storage.corpus import graph, pages, scores
 from thresher.storage.corpus.pages import NewPage
-from thresher.storage.crawling import fetches, frontier, revisits, rounds, yields
+from thresher.storage.crawl import Crawl
+from thresher.storage.crawling import frontier, hosts, journal, redirects, revisits, rounds, runs, yields
 from thresher.storage.crawling.rounds import RoundState
 from thresher.tasks.page_changes import save_changes
 from thresher.tasks.round.evaluate import Evaluation
 from thresher.tasks.round.prune import FrontierChanges
 from thresher.tasks.round.score import Judged, Scored
-from thresher.tasks.round.settle import settle
+from thresher.tasks.round.settle import Settlement
 from thresher.tasks.rules import admission_of
-from thresher.tasks.session import Session
 from thresher.tasks.step import step
 
 
 @step("commit")
-def commit(session: Session, number: int, scored: Scored, evaluation: Evaluation, changes: FrontierChanges) -> None:
+def commit(
+    crawl: Crawl, number: int, scored: Scored, evaluation: Evaluation, changes: FrontierChanges, settlement: Settlement
+) -> None:
     """Store everything that the round found, or nothing."""
-    judged = scored.pages
-    with session.crawl.database.writing() as connection:
-        if judged and len(fetches.owners(connection, [judged[0].reading.url_id])) == 0:
+    judged, settled = scored.pages, settlement.urls
+    found = [one.relevance for one in judged if one.is_harvest and not one.is_revisit]
+    with crawl.database.writing() as connection:
+        stored = rounds.get_round(connection, number)
+        if not stored or stored.state == RoundState.DONE:
             return  # An earlier try went through, and only its answer was lost.
         if scored.fitted:
             scored.fitted.save(connection)
         save_links(connection, evaluation, changes)
-        readings = settle(session.crawl, connection, judged, evaluation)
-        new, admission = _new_pages(number, judged, evaluation.visited), admission_of(session.crawl, connection)
-        save_changes(connection, scored.changes, admission, new, scored.version)
-        unchanged = [reading.url_id for reading in readings if reading.outcome is Outcome.UNCHANGED]
-        pages.renew_candidates(connection, unchanged, time.time())
+        hosts.adopt_sites(connection, settlement.adopted_sites)
+        frontier.settle(connection, settled)
+        redirects.follow(connection, settlement.hops)
+        for source, target in settlement.passed_marks.items():
+            scores.pass_on_mark(connection, source, target)
+        new = _new_pages(number, judged, evaluation.visited)
+        save_changes(connection, scored.changes, admission_of(crawl, connection), new, scored.version)
+        pages.renew_candidates(connection, [url.id for url in settled if url.outcome is Outcome.UNCHANGED], time.time())
         save_hubs_and_dates(connection, evaluation)
-        ids = [reading.url_id for reading in readings]
-        fetches.record_outcomes(
-            connection, number, ids, [reading.outcome for reading in readings], [reading.detail for reading in readings]
-        )
+        journal.record_outcomes(connection, number, settled)
+        runs.count(connection, stored.run, pages=len(found), relevant=sum(score >= RELEVANT for score in found))
         rounds.update_round(connection, number, state=RoundState.DONE, error=None)
-    found = [one for one in judged if one.is_harvest and not one.is_revisit]
-    session.progress.pages += len(found)
-    session.progress.relevant += sum(one.relevance >= RELEVANT for one in found)
-    session.progress.round = number
-    session.on_progress(session.progress)
 
 
 def save_links(connection: Connection, evaluation: Evaluation, changes: FrontierChanges) -> None:

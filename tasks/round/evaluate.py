@@ -125,7 +125,7 @@ def _visits(connection: Connection, judged: Sequence[Judged]) -> Visits:
         relevance = np.where(is_source, host_yield, relevance)
     is_revisit = np.array([one.is_revisit for one in judged], bool)
     teaches = [
-        one.fetched.fetch.was_requested and outcome is not Outcome.REDIRECT and not outcome.is_passing
+        one.fetched.fetch.was_requested and outcome is not Outcome.REDIRECT and not outcome.is_transient
         for one, outcome in zip(judged, outcomes, strict=True)
     ]
     closeness = np.array([one.closeness for one in judged], float)

@@ -1,42 +1,38 @@
-"""What surrounds a round's steps: finding its session, preparing a rerun, and recording a failure."""
+"""What surrounds a round's steps: finding its run, preparing a rerun, and recording a failure."""
 
-import errno
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from thresher.models.errors import StorageError, ThresherError
 from thresher.storage.archive import warc
-from thresher.storage.crawling import fetches, rounds
-from thresher.storage.crawling.rounds import RoundState
-from thresher.tasks.recovery import recover, rest_hosts
-from thresher.tasks.session import Session, session_of
+from thresher.storage.crawling import journal, rounds
+from thresher.storage.crawling.rounds import RoundState, StoredRound
+from thresher.storage.folder import WARC_FOLDER
+from thresher.tasks.fetch_service import FetchService
+from thresher.tasks.recovery import recover
+from thresher.tasks.run import Run, current_run, naming_a_full_disk, open_run
 
 
 @contextmanager
-def running_round(folder: str, number: int, flags: Mapping[str, Any], flow_run: str | None) -> Iterator[Session]:
-    """The session for a round. A rerun waits here for the crawl's lock."""
-    with session_of(folder, flags, wait=True) as session:
-        with session.crawl.database.writing() as connection:
-            if not rounds.get_round(connection, number):
+def running_round(folder: str, number: int, flags: Mapping[str, Any], flow_run: str | None) -> Iterator[Run]:
+    """The run for a round. A rerun waits here for the crawl's lock."""
+    is_rerun = current_run(folder) is None
+    with open_run(folder, flags, wait=True) as run:
+        with run.crawl.database.writing() as connection:
+            if not (stored := rounds.get_round(connection, number)):
                 raise ThresherError(f"{folder} has no round {number}.")
             rounds.update_round(connection, number, flow_run=flow_run)
         try:
-            if session.is_rerun(number):
-                _prepare_rerun(session, number)
-            yield session
-        except OSError as error:
-            if error.errno not in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
-                _record_failure(session, number, error)
-                raise
-            raise StorageError(f"The disk that holds {folder} is full ({error.strerror}).") from error
+            with naming_a_full_disk(folder):
+                if is_rerun:
+                    _refetch_damaged(run, stored)
+                yield run
         except StorageError:
             raise  # No fault of the round's own. The next run finishes it.
         except Exception as error:
-            _record_failure(session, number, error)
+            record_failure(run, number, error)
             raise
-        finally:
-            session.release_fetcher(number)
 
 
 def cause_of(error: object) -> str:
@@ -45,26 +41,21 @@ def cause_of(error: object) -> str:
     return " ".join(str(cause).split())[:500]
 
 
-def _prepare_rerun(session: Session, number: int) -> None:
-    crawl = session.crawl
-    session.connect()
-    if not session.progress.finished:  # Otherwise this session's own WARC file is open, and it has recovered already.
-        recover(crawl)
+def _refetch_damaged(run: Run, stored: StoredRound) -> None:
+    crawl = run.crawl
+    recover(crawl)
     with crawl.database.reading() as connection:
-        fetched = fetches.awaiting_commit(connection, number)
-    lost = [
-        one.fetch.url_id
-        for one in fetched
-        if (place := one.fetch.place) and not one.archived_to and not warc.is_intact(session.warc_folder, place)
-    ]
-    with crawl.database.writing() as connection:
-        fetches.drop(connection, number, lost)
-        rest_hosts(crawl, connection, (request.url for request in fetches.unfetched(connection, number)))
+        local = [one.fetch for one in journal.awaiting_commit(connection, stored.number) if not one.archived_to]
+    if lost := [one.url_id for one in local if one.place and not warc.is_intact(crawl.folder / WARC_FOLDER, one.place)]:
+        with crawl.database.writing() as connection:
+            journal.lease_again(connection, stored.number, lost)
+        FetchService(run, stored.run, crawl.settings.model_copy(update={"max_pages": 0})).serve()
 
 
-def _record_failure(session: Session, number: int, error: Exception) -> None:
-    if session.is_stopping:  # The stop may have ended its workers. The next run finishes it.
+def record_failure(run: Run, number: int, error: object) -> None:
+    """Mark a round as failed. It keeps the responses that it has claimed."""
+    if run.stop.is_hurried:  # The stop may have ended its workers. The next run finishes it.
         return
-    with suppress(StorageError), session.crawl.database.writing() as connection:
+    with suppress(StorageError), run.crawl.database.writing() as connection:
         if (stored := rounds.get_round(connection, number)) and stored.state != RoundState.DONE:
             rounds.update_round(connection, number, state=RoundState.FAILED, error=cause_of(error))

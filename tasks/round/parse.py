@@ -1,17 +1,15 @@
 """Parse a round's stored responses, on every core."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thresher.models.outcomes import Outcome
 from thresher.models.reading import Reading
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import fetches
-from thresher.storage.crawling.fetches import Fetched
+from thresher.storage.crawling.journal import Fetched
 from thresher.tasks.rules import reading_rules
-from thresher.tasks.session import Session
 from thresher.tasks.step import step
 from thresher.tasks.workers.jobs import StoredResponse
+from thresher.tasks.workers.local import Workers
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,15 +21,8 @@ class Parsed:
 
 
 @step("parse")
-def parse(session: Session, number: int) -> list[Parsed]:
+def parse(crawl: Crawl, workers: Workers, fetched: list[Fetched]) -> list[Parsed]:
     """Read each response from its WARC file: text, keywords, candidate phrases and links."""
-    with session.crawl.database.reading() as connection:
-        fetched = fetches.awaiting_commit(connection, number)
-    return parse_fetched(session, session.crawl, fetched)
-
-
-def parse_fetched(session: Session, crawl: Crawl, fetched: Sequence[Fetched]) -> list[Parsed]:
-    """Parse any stored fetches."""
     with crawl.database.reading() as connection:
         rules = reading_rules(crawl, connection)
     responses = [
@@ -40,7 +31,7 @@ def parse_fetched(session: Session, crawl: Crawl, fetched: Sequence[Fetched]) ->
         if one.fetch.place
     ]
     responses.sort(key=lambda response: (response.place.file, response.place.offset))  # So that reads are few.
-    readings = {reading.url_id: reading for reading in session.parse(responses, rules)}
+    readings = {reading.url_id: reading for reading in workers.parse(responses, rules)}
     return [Parsed(one, readings.get(one.fetch.url_id) or _failure(one)) for one in fetched]
 
 

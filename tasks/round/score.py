@@ -15,7 +15,7 @@ from thresher.storage import Connection, facts
 from thresher.storage.corpus import addresses, scores
 from thresher.storage.corpus.scores import ScorerVersion
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling.fetches import Fetched
+from thresher.storage.crawling.journal import Fetched
 from thresher.tasks.round.parse import Parsed
 from thresher.tasks.rules import admission_of
 from thresher.tasks.scoring import Fitted, fit_scorer, load_scorer
@@ -59,7 +59,7 @@ class Scored:
 def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
     """Give each page its relevance, after letting it teach the scorer if a new fit is due."""
     with crawl.database.reading() as connection:
-        judged, changes = judge(crawl, connection, parsed)
+        judged, changes = _judge(crawl, connection, parsed)
         profiles = {one.reading.url_id: Profile.unpack(one.reading.page.profile) for one in judged if one.reading.page}
         originals = {
             one.reading.url_id: profiles[one.reading.url_id]
@@ -74,10 +74,10 @@ def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
             fitted = fit_scorer(crawl, connection, version, originals)
             scorer, version = fitted.scorer, fitted.version
         marks = scores.verdicts(connection)
-    return Scored(with_scores(judged, profiles, scorer, marks), changes, scorer, version, fitted)
+    return Scored(_with_scores(judged, profiles, scorer, marks), changes, scorer, version, fitted)
 
 
-def with_scores(
+def _with_scores(
     judged: Sequence[Judged], profiles: dict[int, Profile], scorer: Scorer, marks: dict[int, bool]
 ) -> list[Judged]:
     """The verdicts, with the scores of those that have a profile."""
@@ -97,7 +97,7 @@ def with_scores(
     ]
 
 
-def judge(crawl: Crawl, connection: Connection, parsed: Sequence[Parsed]) -> tuple[list[Judged], PageChanges]:
+def _judge(crawl: Crawl, connection: Connection, parsed: Sequence[Parsed]) -> tuple[list[Judged], PageChanges]:
     """Tell new pages from edits, unchanged pages, copies and walls."""
     admission = admission_of(crawl, connection)
     visits = [_visit(one, admission.scope.forgotten) for one in parsed]
@@ -117,7 +117,8 @@ def judge(crawl: Crawl, connection: Connection, parsed: Sequence[Parsed]) -> tup
             one.fetched,
             _as_judged(reading, verdict),
             verdict,
-            is_revisit=reading.url_id in stored.addresses or one.fetched.revisit_every is not None,
+            is_revisit=not one.fetched.is_replayed
+            and (reading.url_id in stored.addresses or one.fetched.revisit_every is not None),
         )
         for one, reading, verdict in zip(parsed, readings, changes.verdicts, strict=True)
     ], changes

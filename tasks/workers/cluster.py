@@ -1,121 +1,150 @@
-"""Split batches over the workers of a Dask cluster, through prefect-dask."""
+"""Fetch and parse on the workers of a Dask cluster, through prefect-dask."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
+from prefect.context import TaskRunContext
+from prefect.utilities.annotations import quote
 
 from thresher.models.errors import ThresherError
-from thresher.models.fetching import FetchOrder, FetchReport, Lane, Request
+from thresher.models.fetching import FetchOrder, FetchReport, HostQueue, Request
 from thresher.models.hashing import hash63
 from thresher.models.reading import Reading, ReadingRules
-from thresher.tasks.step import Sealed
+from thresher.models.settings import Settings
+from thresher.models.web.urls import host_of
+from thresher.storage.archive.s3 import s3_folder
+from thresher.storage.folder import archive_url
 from thresher.tasks.workers.jobs import StoredResponse
-from thresher.tasks.workers.shards import fetch_shard, parse_shard, stop_run
+from thresher.tasks.workers.local import Workers
 
 # How often a worker that has not answered yet is checked for life.
-_POLL_SECONDS = 2
+_LIFE_SECONDS = 2
 _WORKER_PATIENCE = 60
 
 
-class Cluster:
-    """One run's use of a Dask scheduler."""
+class Cluster(Workers):
+    """One run's use of a Dask scheduler. Training, and responses that were never uploaded, stay on this machine."""
 
-    def __init__(self, scheduler: str) -> None:
+    # Responses count only once their worker has uploaded them, so a stop waits longer for them.
+    poll_seconds, wind_down_seconds = 0.2, 18.0
+
+    def __init__(self, settings: Settings, warc_folder: Path) -> None:
+        super().__init__(settings.processes, warc_folder)
         try:
             from prefect_dask.task_runners import DaskTaskRunner
         except ImportError:
             raise ThresherError("dask_scheduler needs the dask extra: install thresher-crawler[dask].") from None
-        self._open, self._run = ExitStack(), uuid4().hex
-        self._unanswered: defaultdict[str, dict[int, Request]] = defaultdict(dict)  # By worker.
+        s3_folder(archive_url(settings)).check()
+        self._open, self._run, self._shard_processes = ExitStack(), uuid4().hex, settings.processes
+        self._leases: defaultdict[str, dict[int, Request]] = defaultdict(dict)  # By worker.
+        self._slow_hosts: dict[str, set[str]] = {}
         try:
             self._runner = self._open.enter_context(
-                DaskTaskRunner(address=scheduler, client_kwargs={"timeout": 15, "set_as_default": False})
+                DaskTaskRunner(address=settings.dask_scheduler, client_kwargs={"timeout": 15, "set_as_default": False})
             )
         except OSError as error:
-            raise ThresherError(f"The Dask scheduler at {scheduler} does not answer: {error}") from None
-        self._await_worker()
+            raise ThresherError(f"The Dask scheduler at {settings.dask_scheduler} does not answer: {error}") from None
+        self._await_workers()
 
-    def fetch(self, order: FetchOrder) -> FetchReport:
-        """Fetch a batch, split by host.
+    def exchange(self, order: FetchOrder, **_: Any) -> FetchReport | None:
+        """Split an order by host, and gather the workers' reports.
 
-        Each shard is pinned to its worker, which may hold slow requests of earlier batches. That also keeps Dask from
-        running a dead worker's shard again, past the budget and the delay. What that worker held is reported as lost.
+        Each part is pinned to its worker. That keeps Dask from running a dead worker's part again, past the budget and
+        the delay. What that worker held is reported as lost.
         """
-        from dask.base import annotate
+        from thresher.tasks.workers.shards import exchange_shard
 
-        living = self._await_worker()
-        shards: dict[str, list[Lane]] = {worker: [] for worker, held in self._unanswered.items() if held}
-        for lane in order.lanes:
+        if self.is_closed:
+            return None
+        living = self._await_workers() if order.queues else self._workers()
+        parts: dict[str, list[HostQueue]] = {worker: [] for worker, held in self._leases.items() if held}
+        holders = {host_of(request.url): worker for worker in parts for request in self._leases[worker].values()}
+        for queue in order.queues:
             # By the highest hash, so that a host keeps its worker, and its connection, as others come and go.
-            worker = max(living, key=lambda address: hash63(address + lane.host.name))
-            shards.setdefault(worker, []).append(lane)
-            self._unanswered[worker] |= {request.url_id: request for request in lane.requests}
-        futures = {}
-        for worker, lanes in shards.items():
-            with annotate(workers=[worker]):
-                shard = replace(order, lanes=lanes, shards=len(living))
-                futures[worker] = self._submit("fetch shard", partial(fetch_shard, self._run, shard))
-        whole = FetchReport()
-        for worker, future in futures.items():
-            whole.add(self._report_of(worker, future))
+            name = queue.host.name
+            worker = holders.get(name) or max(living, key=lambda address: hash63(address + name))
+            parts.setdefault(worker, []).append(queue)
+            self._leases[worker] |= {request.url_id: request for request in queue.requests}
+        futures = {
+            worker: self._runner.client.submit(
+                exchange_shard,
+                self._run,
+                replace(order, queues=queues, shards=len(living)),
+                workers=[worker],
+                pure=False,
+            )
+            for worker, queues in parts.items()
+        }
+        if not (reports := [report for worker in futures if (report := self._report_of(worker, futures[worker]))]):
+            return None
+        whole = FetchReport(slow_hosts=set().union(*self._slow_hosts.values()))
+        for report in reports:
+            whole.add(report)
         return whole
 
-    def parse(self, responses: Sequence[StoredResponse], rules: ReadingRules, processes: int | None) -> list[Reading]:
+    def parse(self, responses: Sequence[StoredResponse], rules: ReadingRules) -> list[Reading]:
         """Parse a batch, in order."""
+        from thresher.tasks.workers.shards import parse_shard
+
+        if not all(response.archived_to for response in responses):
+            return super().parse(responses, rules)
         size = max(1, -(-len(responses) // max(len(self._workers()), 1)))
-        parts = [responses[start : start + size] for start in range(0, len(responses), size)]
-        futures = [self._submit("parse shard", partial(parse_shard, part, rules, processes)) for part in parts]
+        shard: Task[..., list[Reading]] = Task(
+            parse_shard, name="parse shard", cache_policy=NO_CACHE, persist_result=False
+        )
+        # Prefect sends the calling task's parameters along, and an open database cannot travel.
+        calling = TaskRunContext.get()
+        with calling.model_copy(update={"parameters": {}}) if calling else nullcontext():
+            futures = [
+                self._runner.submit(
+                    shard,
+                    {"responses": quote(part), "rules": quote(rules), "processes": self._shard_processes},
+                )
+                for part in (responses[start : start + size] for start in range(0, len(responses), size))
+            ]
         for future in futures:  # Dask gives a dead worker's shard to another, and would wait for one for ever.
             while not future.wrapped_future.done():
-                self._await_worker()
-                future.wait(_POLL_SECONDS)
-        return [reading for future in futures for reading in future.result().value]
-
-    def stop(self) -> None:
-        """Have the workers start no more requests, and report. This may be called from a signal handler."""
-        threading.Thread(target=self._runner.client.run, args=(stop_run, self._run), daemon=True).start()
+                self._await_workers()
+                future.wait(_LIFE_SECONDS)
+        return [reading for future in futures for reading in future.result()]
 
     def close(self) -> None:
         """Disconnect."""
+        super().close()
         self._open.close()
 
     def _workers(self) -> list[str]:
         return list(self._runner.client.nthreads())
 
-    def _await_worker(self) -> list[str]:
+    def _await_workers(self) -> list[str]:
         try:
             self._runner.client.wait_for_workers(1, timeout=_WORKER_PATIENCE)
         except TimeoutError:
             raise ThresherError(f"The Dask cluster has had no worker for {_WORKER_PATIENCE} s.") from None
         return self._workers()
 
-    def _submit(self, name: str, call: Callable[[], object]) -> Any:
-        as_task = Task(_run_shard, name=name, cache_policy=NO_CACHE, persist_result=False)
-        return self._runner.submit(as_task, {"call": Sealed(call)})
-
-    def _report_of(self, worker: str, future: Any) -> FetchReport:
+    def _report_of(self, worker: str, future: Any) -> FetchReport | None:
+        faults = []
         while worker in self._workers():
             try:
-                state = future.wrapped_future.result(_POLL_SECONDS)
+                report: FetchReport | None = future.result(_LIFE_SECONDS)
             except TimeoutError:
                 continue
-            if not state.is_completed():
-                return FetchReport(faults=[state.result(raise_on_failure=False)])
-            report: FetchReport = state.result().value
-            for url_id in *(fetch.url_id for fetch in report.fetches), *report.returned, *report.postponed:
-                self._unanswered[worker].pop(url_id, None)
+            except ThresherError as error:  # It cannot upload, or its fetcher has died.
+                faults.append(ThresherError(f"The Dask worker {worker} failed. {error}"))
+                break
+            if report:
+                self._slow_hosts[worker] = report.slow_hosts
+                for url_id in *(fetch.url_id for fetch in report.fetches), *report.returned, *report.postponed:
+                    self._leases[worker].pop(url_id, None)
             return report
-        future.wrapped_future.cancel()
-        return FetchReport(lost=list(self._unanswered.pop(worker).values()))
-
-
-def _run_shard(call: Sealed) -> Sealed:
-    return Sealed(call.value())
+        future.cancel()
+        self._slow_hosts.pop(worker, None)
+        return FetchReport(lost=list(self._leases.pop(worker).values()), faults=list(faults))

@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
-from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,7 +40,6 @@ class StoredResponse:
 
 @dataclass(slots=True)
 class _Worker:
-    stopping: Event | None = None
     fetcher: "Fetcher | None" = None
 
 
@@ -55,9 +53,8 @@ def share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
-def start_worker(stopping: Event) -> None:
+def start_worker() -> None:
     """Set up a worker process, which must not outlive its parent however that one dies."""
-    _worker.stopping = stopping
     share_one_heap()
     logging.disable()  # Libraries warn about broken pages, which already have an outcome.
     gc.set_threshold(200_000, 50, 50)  # Parsing makes few cycles, and a full pass would walk every cache.
@@ -90,15 +87,15 @@ def warm_up_parser() -> None:
     analyse(Document(text="warm"), "http://localhost/", b"")
 
 
-def fetch_batch(order: FetchOrder, warc_folder: Path, *, close_file: bool = False) -> FetchReport:
-    """Fetch with this process's fetcher."""
+def exchange(order: FetchOrder, warc_folder: Path, *, report_seconds: float, close_file: bool) -> FetchReport | None:
+    """Exchange requests for responses with this process's fetcher."""
     from thresher.tasks.fetching.fetcher import Fetcher
 
-    if _worker.fetcher is None or _worker.fetcher.settings != order.settings:
+    if _worker.fetcher is None:
+        if order.settings is None:
+            return None
         _worker.fetcher = Fetcher(order.settings, warc_folder)
-    return _worker.fetcher.fetch(
-        order, lambda: bool(_worker.stopping and _worker.stopping.is_set()), close_file=close_file
-    )
+    return _worker.fetcher.exchange(order, report_seconds=report_seconds, close_file=close_file)
 
 
 def parse_batch(responses: Sequence[StoredResponse], rules: "ReadingRules", warc_folder: Path) -> list["Reading"]:

@@ -10,6 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
+from thresher.models.errors import ThresherError
 from thresher.models.fetching import FetchOrder, FetchReport
 from thresher.models.outcomes import Outcome
 from thresher.tasks.workers import jobs
@@ -24,6 +25,8 @@ _SPAWN = multiprocessing.get_context("spawn")  # Forking a process that has thre
 _MOST_PROCESSES = 8
 # Large enough to hide the cost of a hand-over, and small enough that the processes finish together.
 _CHUNK = 40
+# Each report costs a transaction and a sync of the WARC file.
+_REPORT_SECONDS = 0.2
 
 
 class StoppedError(Exception):
@@ -33,8 +36,8 @@ class StoppedError(Exception):
 class _Pool:
     """Processes that are replaced when one of them dies."""
 
-    def __init__(self, size: int, stopping: "multiprocessing.synchronize.Event") -> None:
-        self._size, self._stopping = size, stopping
+    def __init__(self, size: int, *, is_replaced: bool = True) -> None:
+        self._size, self._is_replaced = size, is_replaced
         self._lock = threading.Lock()
         self._executor: ProcessPoolExecutor | None = None
         self._is_closed = False
@@ -46,8 +49,8 @@ class _Pool:
             # A new process inherits the mask, which leaves Ctrl-C to this one.
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             try:
-                if self._executor is None or self._executor._broken:  # noqa: SLF001
-                    self._executor = ProcessPoolExecutor(self._size, _SPAWN, jobs.start_worker, (self._stopping,))
+                if self._executor is None or (self._executor._broken and self._is_replaced):  # noqa: SLF001
+                    self._executor = ProcessPoolExecutor(self._size, _SPAWN, jobs.start_worker)
                 return self._executor.submit(job, *args, **kwargs)
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
@@ -65,13 +68,17 @@ class _Pool:
 class Workers:
     """Runs batches away from the process that ranks, so that every core has work."""
 
-    def __init__(self, processes: int | None) -> None:
+    # How often the fetcher is asked for news, and how long its requests in flight get when the run stops.
+    poll_seconds, wind_down_seconds = 0.03, 1.0
+
+    def __init__(self, processes: int | None, warc_folder: Path) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._processes = processes or min(cores, _MOST_PROCESSES)
-        self.stopping = _SPAWN.Event()
-        self._fetcher = _Pool(1, self.stopping)
-        self._parsers = _Pool(self._processes, self.stopping)
-        self._quarantine = _Pool(1, self.stopping)
+        self._warc_folder = warc_folder
+        self.is_closed = False
+        self._fetcher = _Pool(1, is_replaced=False)  # Another would not know its leases.
+        self._parsers = _Pool(self._processes)
+        self._quarantine = _Pool(1)
         self._quarantine_lock = threading.Lock()
 
     def warm_up(self) -> None:
@@ -80,41 +87,56 @@ class Workers:
         for _ in range(self._processes):
             self._parsers.submit(jobs.warm_up_parser)
 
-    def fetch(self, order: FetchOrder, warc_folder: Path, *, close_file: bool = False) -> FetchReport:
-        """Fetch a batch into a folder of WARC files."""
-        return self._fetcher.submit(jobs.fetch_batch, order, warc_folder, close_file=close_file).result()
+    def exchange(
+        self, order: FetchOrder, *, report_seconds: float = _REPORT_SECONDS, close_file: bool = False
+    ) -> FetchReport | None:
+        """Hand the fetcher more requests, and return what has ended if a report is due. It waits for no response."""
+        try:
+            return self._fetcher.submit(
+                jobs.exchange, order, self._warc_folder, report_seconds=report_seconds, close_file=close_file
+            ).result()
+        except (BrokenProcessPool, StoppedError):
+            if self.is_closed:
+                return None
+            raise ThresherError(
+                "The process that fetches has died. What it stored is kept: run the crawl again."
+            ) from None
 
-    def parse(
-        self, responses: Sequence[jobs.StoredResponse], rules: "ReadingRules", warc_folder: Path
-    ) -> list["Reading"]:
+    def parse(self, responses: Sequence[jobs.StoredResponse], rules: "ReadingRules") -> list["Reading"]:
         """Parse a batch, in order."""
         size = max(1, min(_CHUNK, -(-len(responses) // self._processes)))
         chunks = [responses[start : start + size] for start in range(0, len(responses), size)]
-        futures = [self._parsers.submit(jobs.parse_batch, chunk, rules, warc_folder) for chunk in chunks]
+        futures = [self._parsers.submit(jobs.parse_batch, chunk, rules, self._warc_folder) for chunk in chunks]
         readings = []
         for chunk, future in zip(chunks, futures, strict=True):
             try:
                 readings += future.result()
             except BrokenProcessPool:
-                readings += [self._parse_alone(response, rules, warc_folder) for response in chunk]
+                readings += [self._parse_alone(response, rules) for response in chunk]
         return readings
 
     def compute(self, job: Callable[_P, _Result], /, *args: _P.args, **kwargs: _P.kwargs) -> Future[_Result]:
         """Run any heavy job on a parsing process."""
         return self._parsers.submit(job, *args, **kwargs)
 
+    def check_open(self) -> None:
+        """Leave a round that the run no longer waits for."""
+        if self.is_closed:
+            raise StoppedError
+
     def close(self) -> None:
         """End all the processes at once."""
+        self.is_closed = True
         for pool in self._fetcher, self._parsers, self._quarantine:
             pool.close()
 
-    def _parse_alone(self, response: jobs.StoredResponse, rules: "ReadingRules", warc_folder: Path) -> "Reading":
+    def _parse_alone(self, response: jobs.StoredResponse, rules: "ReadingRules") -> "Reading":
         """After a process has died, find the page that killed it by giving each one a process to itself."""
         from thresher.models.reading import Reading
 
         with self._quarantine_lock:
             try:
-                return self._quarantine.submit(jobs.parse_batch, [response], rules, warc_folder).result()[0]
+                return self._quarantine.submit(jobs.parse_batch, [response], rules, self._warc_folder).result()[0]
             except BrokenProcessPool:
                 self._quarantine.submit(jobs.warm_up_parser).result()  # Fails too if the page was not to blame.
                 return Reading(

@@ -8,56 +8,58 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from distributed import secede
+
 from thresher.models.fetching import FetchOrder, FetchReport
 from thresher.models.reading import Reading, ReadingRules
+from thresher.models.settings import Settings
 from thresher.storage.archive.s3 import s3_folder
 from thresher.storage.folder import WARC_FOLDER, archive_url
 from thresher.tasks.workers.jobs import StoredResponse
 from thresher.tasks.workers.local import Workers
 
-# A run that has sent this worker nothing for this long, past its own timeout, has ended or was killed.
+# A run that has sent this worker nothing for this long has ended or was killed.
 _IDLE_SECONDS = 300
+# Each report is a file in S3.
+_REPORT_SECONDS = 1.0
 
 
 class _Fetching:
-    """One run's fetcher on this worker. It keeps connections, and requests in flight, from one batch to the next."""
+    """One run's fetcher on this worker. It goes on with its queues between exchanges."""
 
-    def __init__(self) -> None:
-        self.workers = _new_workers(1)
+    def __init__(self, settings: Settings) -> None:
+        self.store = s3_folder(archive_url(settings))
         self.spool = tempfile.TemporaryDirectory(prefix="thresher-")
+        self.workers = _new_workers(1, Path(self.spool.name))
         self.expiry = threading.Timer(0, int)
 
 
 _runs: dict[str, _Fetching] = {}
 
 
-def fetch_shard(run: str, order: FetchOrder) -> FetchReport:
-    """Fetch some hosts' URLs, and upload all responses that have come since the run's last shard."""
-    fetching = _runs[run] = _runs.get(run) or _Fetching()
+def exchange_shard(run: str, order: FetchOrder) -> FetchReport | None:
+    """Exchange with the run's fetcher on this worker, and upload the responses that it reports."""
+    if run not in _runs and order.settings:
+        _runs[run] = _Fetching(order.settings)
+    if not (fetching := _runs.get(run)):
+        return None
     fetching.expiry.cancel()
-    store, spool = s3_folder(archive_url(order.settings)), Path(fetching.spool.name)
-    try:
-        report = fetching.workers.fetch(order, spool, close_file=True)
+    fetching.expiry = threading.Timer(_IDLE_SECONDS, _end_run, [run])
+    fetching.expiry.daemon = True
+    fetching.expiry.start()
+    if report := fetching.workers.exchange(order, report_seconds=_REPORT_SECONDS, close_file=True):
         for file in report.closed_files:
-            store.upload(spool / file.name, f"{WARC_FOLDER}/{file.name}")
-            (spool / file.name).unlink()
-    finally:
-        fetching.expiry = threading.Timer(order.settings.timeout + _IDLE_SECONDS, _end_run, [run])
-        fetching.expiry.daemon = True
-        fetching.expiry.start()
-    report.closed_files = [replace(file, archived_to=store.url) for file in report.closed_files]
+            fetching.store.upload(path := Path(fetching.spool.name, file.name), f"{WARC_FOLDER}/{file.name}")
+            path.unlink()
+        report.closed_files = [replace(file, archived_to=fetching.store.url) for file in report.closed_files]
     return report
-
-
-def stop_run(run: str) -> None:
-    """End the run's shard early, if it has one here."""
-    if fetching := _runs.get(run):
-        fetching.workers.stopping.set()
 
 
 def parse_shard(responses: Sequence[StoredResponse], rules: ReadingRules, processes: int | None) -> list[Reading]:
     """Parse responses that are in S3."""
-    return _parsers(processes).parse(responses, rules, Path(WARC_FOLDER))
+    # This thread only waits for processes, and must leave its place to the fetcher's exchanges.
+    secede()  # type: ignore[no-untyped-call]
+    return _parsers(processes, Path(WARC_FOLDER)).parse(responses, rules)
 
 
 def _end_run(run: str) -> None:
@@ -66,10 +68,10 @@ def _end_run(run: str) -> None:
     fetching.spool.cleanup()
 
 
-def _new_workers(processes: int | None) -> Workers:
+def _new_workers(processes: int | None, warc_folder: Path) -> Workers:
     # Dask's workers are daemons, which may have no children. Ours end with their parent in any case.
     multiprocessing.current_process().daemon = False
-    return Workers(processes)
+    return Workers(processes, warc_folder)
 
 
 _parsers = cache(_new_workers)

@@ -76,7 +76,7 @@ def test_rounds_are_flow_runs_of_tasks_under_the_crawl(tmp_path, prefect, site):
         first = runs["named-owls round 1"]
         assert client.read_task_run(first.parent_task_run_id).flow_run_id == runs["named-owls crawl"].id
         assert first.deployment_id
-        steps = {"select", "fetch", "parse", "score", "evaluate links", "prune tunnels", "commit"}
+        steps = {"fetch", "settle", "parse", "score", "evaluate links", "prune tunnels", "commit"}
         until(
             lambda: (
                 {run.name for run in client.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [first.id]}))}

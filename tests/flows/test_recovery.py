@@ -173,15 +173,6 @@ def test_a_lost_database_stops_the_crawl_and_it_continues_afterwards(folder, sit
         assert len(stored(folder)) == len(site.paths) == 46
 
 
-def test_a_round_killed_before_it_selected_spends_nothing_of_the_next_run(folder, site):
-    crawl(folder, seeds=[mixed_web([site])[0]], max_pages=1)
-    sql(
-        folder, "insert into rounds (number, run, state, size, revisits, started_at) values (9, 1, 'running', 30, 0, 0)"
-    )
-    crawl(folder, max_pages=0)
-    assert site.paths == ["/"]
-
-
 def test_a_crawl_ends_promptly_when_the_server_of_serve_goes(folder, site, own_prefect):
     seed, _ = mixed_web([site], 60)
     crawl(folder, seeds=[seed], max_pages=0)

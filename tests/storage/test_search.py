@@ -10,7 +10,7 @@ from sqlalchemy import text
 from thresher.models.compression import compress
 from thresher.models.parsing.document import Document
 from thresher.models.reading import analyse
-from thresher.models.text.query import parse_query, readings
+from thresher.models.text.query import parse_query, stemmings
 from thresher.models.text.search_terms import search_terms
 from thresher.storage import migrations, schema
 from thresher.storage.bulk import insert_rows
@@ -36,7 +36,7 @@ def add(connection, number, title, body, stemmed_as="en"):
 
 
 def hits(connection, query):
-    return [page for page, _ in search.best_matches(connection, readings(parse_query(query), ["en"]), 99)]
+    return [page for page, _ in search.best_matches(connection, stemmings(parse_query(query), ["en"]), 99)]
 
 
 def entries(connection):

@@ -61,7 +61,12 @@ def _fate(story: "UrlStory") -> list[str]:
     )
     lines = {
         State.WAITING: [f"Waiting in the frontier.{f' The last try: {cause}' if cause else ''}"],
-        State.SELECTED: [f"Selected by round {story.round}, which has not committed."],
+        State.QUEUED: ["In the fetch queue."],
+        State.SELECTED: [
+            f"Fetched, and claimed by round {story.round}, which has not committed."
+            if story.round
+            else "Fetched, and waiting for a round."
+        ],
         State.PRUNED: [
             "Pruned: it lies too deep in a tunnel of irrelevant pages. It returns if a better path reaches it."
         ],

@@ -48,7 +48,7 @@ def rerun(
     """Redo failed rounds. Nothing that they had stored is fetched again."""
     from thresher.running import flows_ready
     from thresher.storage.crawl import CRAWL_LOCK
-    from thresher.storage.crawling import rounds
+    from thresher.storage.crawling import rounds, runs
 
     with reading(folder) as (crawl, connection):
         failed = [
@@ -56,7 +56,7 @@ def rerun(
             for stored in rounds.rounds_in(connection, rounds.RoundState.FAILED)
             if number in {None, stored.number}
         ]
-        limits = {stored.number: rounds.limits_of_run(connection, stored.run) for stored in failed}
+        limits = {stored.number: runs.limits_of(connection, stored.run) for stored in failed}
         if number is not None and not rounds.get_round(connection, number):
             raise ThresherError(f"{folder} has no round {number}.")
         if not failed:

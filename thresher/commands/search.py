@@ -21,13 +21,13 @@ def search(
     form: FormatOption = "table",
 ) -> None:
     """Search the text of the stored pages."""
-    from thresher.models.text.query import parse_query, readings, snippet
+    from thresher.models.text.query import parse_query, snippet, stemmings
     from thresher.storage.corpus import search as index
     from thresher.storage.views import documents
 
     runs = parse_query(" ".join(query))
     with reading(folder) as (_, connection):
-        stemmed = readings(runs, documents.languages(connection)) if runs else []
+        stemmed = stemmings(runs, documents.languages(connection)) if runs else []
         scores = dict(index.best_matches(connection, stemmed, top)) if stemmed else {}
         pages = documents.numbered(connection, list(scores))
     records = [

@@ -1,18 +1,20 @@
-"""The requests that each round owns, and how they ended."""
+"""The journal: each request that has ended, where its response is stored, and which round has claimed it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
-from thresher.models.fetching import Fetch, Request, WarcPlace
+from thresher.models.fetching import Fetch, WarcPlace
 from thresher.models.outcomes import Outcome, State
 from thresher.models.parsing.document import Kind
+from thresher.models.web.revisits import Settled
 from thresher.models.web.urls import host_of
 from thresher.storage.bulk import among, insert_rows, update_rows
-from thresher.storage.conditions import is_in
-from thresher.storage.crawling import hosts
+from thresher.storage.conditions import IS_REVISIT, is_in
+from thresher.storage.crawling import hosts, runs
 from thresher.storage.crawling.rounds import RoundState
 from thresher.storage.schema import fetches, rounds, urls, warc_files
 
@@ -32,43 +34,64 @@ class Fetched:
     attempts: int
     due_at: float | None
     uses_cookie: bool
+    is_replayed: bool = False  # It is read again, and counts as its URL's first.
 
 
-def unfetched(connection: Connection, number: int | None = None) -> list[Request]:
-    """The URLs that a round owns and has no fetch for, revisits and then the best first.
+class Backlog(NamedTuple):
+    """The URLs between the frontier and a commit. Those of failed rounds are left out."""
 
-    By default, those of all rounds but failed ones.
-    """
-    failed = select(rounds.c.number).where(rounds.c.state == RoundState.FAILED)
-    owned = urls.c.round.not_in(failed) if number is None else urls.c.round == number
-    query = select(*(urls.c[name] for name in Request.__slots__[1:]), urls.c.id).where(is_in(State.SELECTED), owned)
-    query = query.where(~select(fetches.c.url_id).where(_own_fetch()).exists()).order_by(
-        urls.c.due_at.is_(None), urls.c.priority.desc(), urls.c.id
+    leased: int
+    unclaimed: int
+    claimed: int
+
+    @property
+    def unranked(self) -> int:
+        """Those that have been fetched."""
+        return self.unclaimed + self.claimed
+
+
+_UNCLAIMED = 0  # In place of a round's number.
+_RUNNING = select(rounds.c.number).where(rounds.c.state == RoundState.RUNNING)
+_BACKLOG = select(
+    *(
+        select(func.count()).select_from(urls).where(*conditions).scalar_subquery()
+        for conditions in (
+            [is_in(State.QUEUED)],
+            [is_in(State.SELECTED), urls.c.round == _UNCLAIMED],
+            [is_in(State.SELECTED), urls.c.round.in_(_RUNNING)],
+        )
     )
-    return [Request(url_id, url, Kind(kind), *rest) for url, kind, *rest, url_id in connection.execute(query)]
+)
 
 
-def owners(connection: Connection, ids: Iterable[int]) -> dict[int, int]:
-    """The round that owns each of those URLs that are selected."""
-    query = select(urls.c.id, urls.c.round).where(among(connection, urls.c.id, ids), urls.c.state == State.SELECTED)
-    return dict(connection.execute(query).all())
+def backlog(connection: Connection) -> Backlog:
+    """Count it."""
+    return Backlog(*connection.execute(_BACKLOG).one())
 
 
-def record(connection: Connection, number: int, ended: Sequence[Fetch]) -> int:
-    """Give fetches to a round, and return how many were a URL's first request.
-
-    One that carried over from an earlier round changes owner with it.
-    """
-    made = {fetch.url_id: host_of(fetch.url) for fetch in ended if fetch.was_requested}
+def append(connection: Connection, ended: Sequence[Fetch], *, run: int | None) -> None:
+    """Record the fetches of leased URLs, and count them for their hosts and for a run."""
+    leased = select(urls.c.id, IS_REVISIT).where(is_in(State.QUEUED))
+    is_revisit = dict(
+        connection.execute(leased.where(among(connection, urls.c.id, [one.url_id for one in ended]))).all()
+    )
+    if not (ended := list({fetch.url_id: fetch for fetch in ended if fetch.url_id in is_revisit}.values())):
+        return
+    ids, made = [fetch.url_id for fetch in ended], {one.url_id: host_of(one.url) for one in ended if one.was_requested}
     earlier = select(fetches.c.url_id).where(among(connection, fetches.c.url_id, made), fetches.c.was_requested)
     repeats = set(connection.scalars(earlier))
     hosts.count_requests(connection, Counter(made.values()), Counter(made[url_id] for url_id in made.keys() - repeats))
-    update_rows(connection, urls, id=[fetch.url_id for fetch in ended], round=[number] * len(ended))
+    if run:
+        revisits = sum(bool(is_revisit[url_id]) for url_id in made)
+        runs.count(connection, run, requests=len(made), urls=len(made) - len(repeats), revisits=revisits)
+    connection.execute(
+        update(urls).where(among(connection, urls.c.id, ids)).values(state=State.SELECTED, round=_UNCLAIMED)
+    )
     insert_rows(
         connection,
         fetches,
-        round=[number] * len(ended),
-        url_id=[fetch.url_id for fetch in ended],
+        round=[_UNCLAIMED] * len(ended),
+        url_id=ids,
         fetched_at=[fetch.fetched_at for fetch in ended],
         was_requested=[fetch.was_requested for fetch in ended],
         is_repeat=[fetch.url_id in repeats for fetch in ended],
@@ -78,19 +101,30 @@ def record(connection: Connection, number: int, ended: Sequence[Fetch]) -> int:
         start=[fetch.place and fetch.place.offset for fetch in ended],
         length=[fetch.place and fetch.place.length for fetch in ended],
     )
-    return len(made) - len(repeats)
 
 
-def record_outcomes(
-    connection: Connection, number: int, ids: Sequence[int], outcomes: Sequence[Outcome], details: Sequence[str]
-) -> None:
+def claim(connection: Connection, number: int, most: int) -> None:
+    """Give a round the oldest unclaimed fetches, unless it has made its claim."""
+    first = update(rounds).where(rounds.c.number == number, ~rounds.c.has_claimed).values(has_claimed=True)
+    if connection.execute(first).rowcount:
+        oldest = select(fetches.c.url_id).where(fetches.c.round == _UNCLAIMED).order_by(fetches.c.fetched_at)
+        ids = connection.scalars(oldest.limit(most)).all()
+        own = fetches.c.round == _UNCLAIMED, among(connection, fetches.c.url_id, ids)
+        connection.execute(update(fetches).where(*own).values(round=number))
+        connection.execute(update(urls).where(among(connection, urls.c.id, ids)).values(round=number))
+
+
+def record_outcomes(connection: Connection, number: int, settled: Sequence[Settled]) -> None:
     """Record what each of a round's responses turned out to be."""
-    update_rows(connection, fetches, round=[number] * len(ids), url_id=ids, outcome=outcomes, detail=details)
+    columns: dict[str, list[object]] = {name: [getattr(url, name) for url in settled] for name in ("outcome", "detail")}
+    update_rows(connection, fetches, round=[number] * len(settled), url_id=[url.id for url in settled], **columns)
 
 
-def drop(connection: Connection, number: int, ids: Iterable[int]) -> None:
-    """Forget fetches whose responses are lost, so that the round makes them again."""
+def lease_again(connection: Connection, number: int, ids: Sequence[int]) -> None:
+    """Forget a round's fetches whose responses are lost, and let it claim again once they have been made anew."""
     connection.execute(delete(fetches).where(fetches.c.round == number, among(connection, fetches.c.url_id, ids)))
+    connection.execute(update(urls).where(among(connection, urls.c.id, ids)).values(state=State.QUEUED))
+    connection.execute(update(rounds).where(rounds.c.number == number).values(has_claimed=False))
 
 
 def awaiting_commit(connection: Connection, number: int) -> list[Fetched]:
@@ -108,7 +142,7 @@ def latest_documents(connection: Connection, batch: int) -> Iterator[list[Fetche
     is_latest = fetches.c.outcome.in_(documents), fetches.c.file.is_not(None), ~replaced.exists()
     found: list[Fetched] = []
     for number in connection.scalars(select(rounds.c.number).order_by(rounds.c.number)).all():
-        found += _fetched(connection, fetches.c.round == number, *is_latest)
+        found += (replace(one, is_replayed=True) for one in _fetched(connection, fetches.c.round == number, *is_latest))
         if len(found) >= batch:
             yield found
             found = []
@@ -123,7 +157,7 @@ def outcome_counts(connection: Connection, number: int) -> dict[str, int]:
 
 
 def _fetched(connection: Connection, *conditions: ColumnElement[bool]) -> list[Fetched]:
-    past = (urls.c[name] for name in Fetched.__slots__[3:])
+    past = (urls.c[name] for name in Fetched.__slots__[3:-1])
     query = (
         select(*fetches.c["url_id", "fetched_at", "outcome", "detail", "file", "start", "length"])
         .add_columns(urls.c.url, warc_files.c.archived_to, urls.c.kind, *past)

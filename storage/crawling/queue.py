@@ -1,0 +1,165 @@
+"""The fetch queue: the URLs that are leased to the fetch service, within the budget, the caps and each host's turns."""
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Set
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from thresher.models.fetching import HostQueue, Request
+from thresher.models.links.selection import choose, free_turns, horizon
+from thresher.models.outcomes import State
+from thresher.models.parsing.document import Kind
+from thresher.models.settings import Settings
+from thresher.models.web.revisits import TOPIC_SHARE, WATCH_SHARE
+from thresher.models.web.sites import site_of_host
+from thresher.models.web.urls import host_of, origin_of
+from thresher.storage.bulk import among
+from thresher.storage.conditions import IS_REVISIT, is_in
+from thresher.storage.crawling import frontier, hosts, outages, revisits, runs
+from thresher.storage.crawling.revisits import DueUrl
+from thresher.storage.schema import urls
+
+# A run waits this long for a host that asked it to, but not for one that has failed several times in a row.
+_PATIENCE, _LONGEST_PAUSE_AWAITED = 120.0, 15.0
+# A lease reaches its fetcher well within this, and that gives back one whose turn is past the horizon.
+_HANDOVER_SECONDS = 0.5
+_REQUESTS = select(*urls.c["id", "url", "kind", "priority", "due_at", "attempts", "etag", "modified", "is_seed"])
+_LEASES = select(urls.c.host, func.count()).where(is_in(State.QUEUED)).group_by(urls.c.host)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FetchQueue:
+    """One run's use of the queue. All its state is in the database."""
+
+    settings: Settings
+    run: int
+    ends_at: float
+
+    def top_up(
+        self, connection: Connection, *, most: int, slow_hosts: Set[str], waits_for_better: bool
+    ) -> list[HostQueue]:
+        """Lease URLs until `most` are out, not counting those of slow hosts: urgent ones, revisits, then the best."""
+        leases = Counter(dict(connection.execute(_LEASES).all()))
+        left = self.settings.max_pages - runs.progress(connection, self.run).requests - leases.total()
+        size = min(most - sum(count for name, count in leases.items() if name not in slow_hosts), left)
+        if size <= 0:
+            return []
+        has_urgent = self._has_urgent(connection)
+        may_revisit = 0 if has_urgent else min(self._revisits_left(connection), (size + 1) // 2)
+        ids = self._due(connection, leases, slow_hosts, urgent=size, others=may_revisit)
+        if not has_urgent and len(ids) < size:
+            ids += self._best(connection, leases, slow_hosts, size - len(ids), waits_for_better)
+        frontier.move(connection, ids, State.QUEUED)
+        return _host_queues(connection, _requests(connection, among(connection, urls.c.id, ids)))
+
+    def why_empty(self, connection: Connection) -> str | None:
+        """Why a run that has nothing leased should stop, or None if it should wait for a host."""
+        settings, now = self.settings, time.time()
+        if runs.progress(connection, self.run).requests >= settings.max_pages:
+            return f"it used its budget of {settings.max_pages:,} requests"
+        by, cap = min(now + max(_PATIENCE, 2 * settings.delay), self.ends_at), settings.max_per_site
+        if (
+            hosts.ready(connection, by=now, most=1, site_cap=cap)  # However long the back-off was that has run out.
+            or hosts.ready(connection, by=by, most=1, site_cap=cap, longest_pause=_LONGEST_PAUSE_AWAITED)
+            or revisits.is_any_due(connection, only_urgent=self._revisits_left(connection) <= 0, ready_by=by)
+        ):
+            return None
+        if resting := hosts.ready(connection, by=1e18, most=1_000, site_cap=cap):
+            first = min(resting, key=lambda ready: ready.host.next_at).host
+            if first.next_at > self.ends_at and not first.trouble:
+                return "its time was up"
+            why = first.trouble or f"it asks for {first.crawl_delay:g} s between requests"
+            wait = max(first.next_at - now, 0)
+            return f"the hosts that are left must wait; the first is {first.name}, for {wait:,.0f} s ({why})"
+        if hosts.leading(connection, 1):
+            return "every site with links left has reached --max-per-site"
+        if frontier.has_any(connection, State.SELECTED):
+            return "only the URLs of failed rounds are left"
+        has_pruned = frontier.has_any(connection, State.PRUNED)
+        return "only links deep in off-topic tunnels are left" if has_pruned else "no links are left to follow"
+
+    def _has_urgent(self, connection: Connection) -> bool:
+        """Whether a URL that a person asked for is worth waiting for. Until it is leased, nothing else is."""
+        return revisits.is_any_due(connection, only_urgent=True, ready_by=min(time.time() + _PATIENCE, self.ends_at))
+
+    def _revisits_left(self, connection: Connection) -> int:
+        share = WATCH_SHARE if self.settings.watches_sites else TOPIC_SHARE
+        leased = connection.execute(select(func.count()).where(is_in(State.QUEUED), IS_REVISIT)).scalar_one()
+        return int(share * self.settings.max_pages) - runs.progress(connection, self.run).revisits - leased
+
+    def _ready_by(self) -> float:
+        return min(time.time() + horizon(self.settings.delay) - _HANDOVER_SECONDS, self.ends_at)
+
+    def _due(
+        self, connection: Connection, leases: Counter[str], slow_hosts: Set[str], *, urgent: int, others: int
+    ) -> list[int]:
+        """The most overdue URLs whose hosts have a free turn. They are added to `leases`."""
+        now, delay, chosen = time.time(), self.settings.delay, list[DueUrl]()
+        overdue = revisits.due(connection, now if others > 0 else 0, ready_by=self._ready_by())
+        known = hosts.named(connection, {url.host for url in overdue} - slow_hosts)
+        for url in (url for url in overdue if url.host in known):
+            has_turn = free_turns(known[url.host], leases[url.host], now=now, delay=delay) > 0
+            has_thread = url.host in leases or len(leases) < self.settings.concurrency
+            if has_turn and has_thread and len(chosen) < urgent and (url.is_urgent or others > 0):
+                leases[url.host] += 1
+                others -= not url.is_urgent
+                chosen.append(url)
+        return [url.id for url in chosen]
+
+    def _best(
+        self, connection: Connection, leases: Counter[str], slow_hosts: Set[str], size: int, waits_for_better: bool
+    ) -> list[int]:
+        settings, cap = self.settings, self.settings.max_per_site
+        ready = hosts.ready(connection, by=self._ready_by(), most=settings.concurrency + len(leases), site_cap=cap)
+        idle = [one.host.name for one in ready if one.host.name not in leases]
+        closed = {*slow_hosts, *idle[max(settings.concurrency - len(leases), 0) :]}
+        ready = [one for one in ready if one.host.name not in closed]
+        room = None
+        if cap:
+            used = hosts.urls_by_site(connection, {one.site for one in ready})
+            new = select(urls.c.host).where(is_in(State.QUEUED), urls.c.due_at.is_(None))
+            leased = Counter(map(site_of_host, connection.scalars(new)))
+            room = {site: cap - count - leased[site] for site, count in used.items()}
+        down = outages.to_avoid(connection, [one.host.name for one in ready])
+        return choose(
+            ready,
+            lambda name, most: frontier.best_of_host(connection, name, most, down[name]),
+            size=size,
+            now=time.time(),
+            delay=settings.delay,
+            leased=leases,
+            site_room=room,
+            waits_for_better=waits_for_better,
+        )
+
+
+def leased(connection: Connection) -> list[HostQueue]:
+    """All that is leased."""
+    return _host_queues(connection, _requests(connection, is_in(State.QUEUED)))
+
+
+def give_back(connection: Connection, ids: Collection[int]) -> None:
+    """Return leased URLs that were not requested, just as they were."""
+    if ids:
+        frontier.move(connection, ids, State.DONE, is_in(State.QUEUED), urls.c.due_at.is_not(None))
+        frontier.move(connection, ids, State.WAITING, is_in(State.QUEUED))
+
+
+def _requests(connection: Connection, condition: ColumnElement[bool]) -> list[Request]:
+    return [
+        Request(url_id, url, Kind(kind), priority if due_at is None else math.inf, *rest)
+        for url_id, url, kind, priority, due_at, *rest in connection.execute(_REQUESTS.where(condition))
+    ]
+
+
+def _host_queues(connection: Connection, requests: list[Request]) -> list[HostQueue]:
+    by_host, robots = defaultdict(list), defaultdict(list)
+    for request in requests:
+        by_host[host_of(request.url)].append(request)
+    for file in hosts.robots_files(connection, {origin_of(request.url) for request in requests}):
+        robots[host_of(f"{file.origin}/")].append(file)
+    known = hosts.named(connection, by_host)
+    return [HostQueue(known[name], queue, robots[name]) for name, queue in by_host.items()]

@@ -1,0 +1,164 @@
+"""The fetch service: it keeps the fetchers supplied from the fetch queue, and puts their responses in the journal."""
+
+import math
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+from thresher.models.errors import StorageError
+from thresher.models.fetching import FetchOrder, FetchReport, HostQueue
+from thresher.models.links.evidence import seed_evidence
+from thresher.models.links.frontier import KnownUrl
+from thresher.models.links.selection import LONGEST_LOOKAHEAD, lookahead
+from thresher.models.parsing.document import Kind
+from thresher.models.ranking.strategies import strategy_of
+from thresher.models.settings import Settings
+from thresher.models.web.urls import origin_of, url_id
+from thresher.storage import Connection, facts
+from thresher.storage.archive import warc_files
+from thresher.storage.corpus import pages
+from thresher.storage.crawling import frontier, hosts, journal, outages, queue, revisits, runs
+from thresher.storage.crawling.journal import Backlog
+from thresher.storage.crawling.queue import FetchQueue
+from thresher.storage.folder import disk_use
+from thresher.tasks.recovery import free_stranded, seal
+from thresher.tasks.rules import scope_of, seeds_of
+from thresher.tasks.run import Run
+
+# Until a round has ranked it.
+_SITEMAP_PRIORITY = 0.01
+# With no other news, a host's turn may have come by then.
+_TOP_UP_SECONDS = 0.5
+# As for a step: long enough for a database to restart.
+_retried = retry(
+    retry=retry_if_exception_type(StorageError),
+    stop=stop_after_attempt(3),
+    wait=wait_exponential(exp_base=4),
+    reraise=True,
+)
+
+
+@contextmanager
+def fetching(run: Run, number: int, settings: Settings) -> Iterator[None]:
+    """Fetch for run `number` in the background, until its stop is requested or a limit of the settings is reached."""
+    with ThreadPoolExecutor(1) as thread:
+        run.is_fetching.set()
+        service = thread.submit(FetchService(run, number, settings).serve)
+        try:
+            yield
+        except BaseException:
+            run.stop.request("it failed")
+            raise
+    service.result()
+
+
+class FetchService:
+    """Works beside the rounds, and shares nothing with them but the database."""
+
+    def __init__(self, run: Run, number: int, settings: Settings) -> None:
+        self._run, self._database, self._settings = run, run.crawl.database, settings
+        self._queue = FetchQueue(settings=settings, run=number, ends_at=time.time() + (settings.max_time or math.inf))
+        self._slow_hosts: set[str] = set()
+        self._seen: tuple[Backlog | None, float] = None, 0.0
+        with self._database.reading() as connection:
+            self._unsent = queue.leased(connection)
+
+    def serve(self) -> None:
+        """Fetch until the run stops. Requests in flight then get a moment to end."""
+        try:
+            for _ in self._database.changes(self._run.workers.poll_seconds):
+                if not self.advance():
+                    return
+        except BaseException:
+            self._run.stop.request("it failed")
+            raise
+        finally:
+            self._run.is_fetching.clear()
+
+    def advance(self) -> bool:
+        """Hand over new leases, record what has ended, and top the queue up. Returns whether to go on."""
+        stop = self._run.stop
+        order = FetchOrder(
+            settings=self._settings if self._unsent else None,
+            queues=self._unsent,
+            ends_at=self._queue.ends_at,
+            is_stopping=stop.reason is not None,
+        )
+        self._unsent = []
+        if report := self._run.workers.exchange(order):
+            self._record(report)
+            self._slow_hosts, self._seen = report.slow_hosts, (None, 0.0)
+            for file in report.closed_files:
+                if not file.archived_to:
+                    seal(self._run.crawl, file.name)
+            if report.faults:
+                raise report.faults[0]
+        return self._look_ahead()
+
+    @_retried
+    def _look_ahead(self) -> bool:
+        stop, now = self._run.stop, time.time()
+        with self._database.reading() as connection:
+            backlog = journal.backlog(connection)
+        if stop.reason:
+            return backlog.leased > 0 and now < stop.requested_at + self._run.workers.wind_down_seconds
+        if backlog != self._seen[0] or now > self._seen[1] + _TOP_UP_SECONDS:
+            if reason := self._limit_reached() or self._top_up():
+                stop.request(reason)
+            self._seen = backlog, now
+        return True
+
+    def _limit_reached(self) -> str | None:
+        most_gb = self._settings.max_disk_gb
+        if most_gb and disk_use(self._run.crawl.folder) >= most_gb * 2**30:
+            return f"its folder reached max_disk_gb ({most_gb:g} GB)"
+        return "its time was up" if time.time() >= self._queue.ends_at else None
+
+    def _top_up(self) -> str | None:
+        """Lease what there is room for. If all is done, say why there is no more."""
+        adapts = strategy_of(self._settings).adapts
+        with self._database.writing() as connection:
+            backlog = journal.backlog(connection)
+            most = self._lookahead(connection) if adapts else LONGEST_LOOKAHEAD
+            new: list[HostQueue] = self._queue.top_up(
+                connection, most=most - backlog.unranked, slow_hosts=self._slow_hosts, waits_for_better=adapts
+            )
+            reason = None if new or backlog.leased or backlog.unranked else self._queue.why_empty(connection)
+        self._unsent += new
+        return reason
+
+    def _lookahead(self, connection: Connection) -> int:
+        stored = facts.read(connection, facts.Fact.LAST_PAGE, 0)
+        seen = max(stored, runs.progress(connection, self._queue.run).requests)
+        seeds = 0 if stored else min(len(seeds_of(self._settings)), self._settings.concurrency)
+        return max(lookahead(seen, pages.count_relevant(connection, up_to=2 * LONGEST_LOOKAHEAD)), seeds)
+
+    @_retried
+    def _record(self, report: FetchReport) -> None:
+        crawl = self._run.crawl
+        with self._database.writing() as connection:
+            journal.append(connection, report.fetches, run=self._queue.run)
+            hosts.save(connection, report.hosts.values())
+            queue.give_back(connection, report.returned + report.postponed)
+            down = {origin_of(row.url) for row in frontier.known(connection, report.postponed)}
+            outages.record(connection, down=down, up={origin_of(fetch.url) for fetch in report.fetches if fetch.place})
+            if report.postponed:
+                revisits.put_last(connection, report.postponed)
+            if report.lost:  # They may have been made, so they count.
+                free_stranded(crawl, connection, report.lost)
+                runs.count(connection, self._queue.run, requests=len(report.lost))
+            if report.robots:
+                hosts.save_robots(connection, list({file.origin: file for file in report.robots}.values()))
+            if archived := [file for file in report.closed_files if file.archived_to]:
+                warc_files.record(connection, archived)
+            if report.sitemaps:
+                scope, evidence = scope_of(crawl, connection), seed_evidence(depth=1)
+                rows = [
+                    KnownUrl(url_id(url), url, "", evidence, Kind.SITEMAP, priority=_SITEMAP_PRIORITY)
+                    for url in report.sitemaps
+                    if not scope.refusal(url)
+                ]
+                frontier.add(connection, rows)
