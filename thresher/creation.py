@@ -28,7 +28,7 @@ from thresher.storage.folder import (
 )
 
 
-def prepare_crawl(folder: Path, flags: dict[str, Any]) -> dict[str, Any]:
+def prepare_crawl(folder: Path, flags: dict[str, Any], *, needs_seed: bool = True) -> dict[str, Any]:
     """Create or update a crawl, and return the limits that hold for this run only."""
     check_can_create(folder)
     saved = saved_values(folder)
@@ -41,7 +41,9 @@ def prepare_crawl(folder: Path, flags: dict[str, Any]) -> dict[str, Any]:
         if flags.get(name) == [""]:  # The way to clear a list.
             flags[name] = []
     settings = with_id(merge_settings(saved, flags, str(folder / SETTINGS_FILE)))
-    _check(folder, settings, files)
+    if needs_seed:
+        _check_has_seed(folder, settings)
+    _check_topic(folder, settings, files)
     is_new = not is_crawl(folder)
     with _created(folder, is_new=is_new), closing(Crawl(folder, settings)) as crawl:
         try:
@@ -84,12 +86,15 @@ def _read(path: Path) -> bytes:
     return content
 
 
-def _check(folder: Path, settings: Settings, files: dict[str, bytes]) -> None:
+def _check_has_seed(folder: Path, settings: Settings) -> None:
     if not (settings.seeds or settings.listed_seeds or settings.example_urls):
         start = (
             "The crawl has no seed" if is_crawl(folder) else f"{folder} is not a crawl yet, and a new one needs a seed"
         )
         raise ThresherError(f"{start}. Give --seed URL or --seeds FILE.")
+
+
+def _check_topic(folder: Path, settings: Settings, files: dict[str, bytes]) -> None:
     if settings.topic and all(word in LISTED_STOP_WORDS or word.isdigit() for word in split_words(settings.topic)):
         raise ThresherError(
             f"The topic {settings.topic!r} has only stop words. Give words that say what the pages are about."
