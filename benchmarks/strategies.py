@@ -15,6 +15,7 @@ from typing import get_args
 
 import numpy as np
 from matplotlib.figure import Figure
+from sklearn.metrics import precision_recall_fscore_support
 
 from benchmarks.replay import replayed
 from benchmarks.webs import HERE, PORT, address_of, load_tasks, print_table, testweb
@@ -82,10 +83,10 @@ def figures(task, crawler):
         testweb.grade(log, wanted, task["size"]),
         {address for address, is_kept in verdicts.items() if is_kept},
     )
-    right = len(kept & labelled)
-    f1 = 2 * right / max(len(kept) + len(verdicts.keys() & labelled), 1)
+    truth, said = [address in labelled for address in verdicts], list(verdicts.values())
+    precision, _, f1, _ = precision_recall_fscore_support(truth, said, average="binary", zero_division=0)
     curve = [len(wanted & set(log[:requests])) / requests for requests in np.ceil(POINTS * task["size"]).astype(int)]
-    return [graded["harvest"], graded["recall"], right / max(len(kept), 1), information(task, kept), f1, *curve]
+    return [graded["harvest"], graded["recall"], precision, information(task, kept), f1, *curve]
 
 
 def main(name="standard"):

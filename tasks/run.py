@@ -14,8 +14,8 @@ from thresher.models.errors import BusyError, StorageError
 from thresher.storage.crawl import CRAWL_LOCK, Crawl, open_crawl
 from thresher.storage.crawling.runs import Progress
 from thresher.storage.folder import WARC_FOLDER
-from thresher.tasks.workers.jobs import share_one_heap
 from thresher.tasks.workers.local import Workers
+from thresher.tasks.workers.pool import share_one_heap
 
 INTERRUPTED = "it was interrupted"
 # Once fetching has wound down, rounds get this long to commit. What they have claimed is durable either way.

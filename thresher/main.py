@@ -14,7 +14,8 @@ def main() -> None:
         os.environ.setdefault(name, "1")
     # After a kill, multiprocessing frees what the workers held, and need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
-    from thresher.app import app  # Worker processes import this module too, and need none of that.
+    os.environ["PYTHONSAFEPATH"] = "1"  # No Python that this one starts imports from a crawl's folder.
+    from thresher.app import app
     from thresher.terminal import say
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # A title must not end a command in a narrow locale.

@@ -17,13 +17,14 @@ def separation(vectors: TopicalVectors, topic: Topic, pages: Profiles, marks: Ma
 
     The cases are examples, marks and clear lexical cases. It is rounded, as a third decimal is noise.
     """
+    from sklearn.metrics import roc_auc_score  # A second to import, which only the nightly run needs to spend.
+
     lexical = topic.cosines(pages)[0]
     clear = max(_CLEAR_COSINE_ROOT, float(np.sort(lexical)[-_CLEAR_PAGES:][0]))
     guessed = np.where(lexical >= clear, 1, np.where(lexical == 0, 0, -1))
     cases = np.array([marks.get(page, guess) for page, guess in zip(pages.ids.tolist(), guessed, strict=True)])
     embedded = vectors.transform([topic.profile(pages.main_language), *pages.profiles])
     cosines = embedded[1:] @ embedded[0]
-    on, off = cosines[cases == 1], cosines[cases == 0]
-    if not len(on) or not len(off):
+    if not {0, 1} <= set(cases.tolist()):
         return None
-    return round(float((1 + np.sign(on[:, None] - off).mean()) / 2), 2)
+    return round(float(roc_auc_score(cases[cases >= 0], cosines[cases >= 0])), 2)

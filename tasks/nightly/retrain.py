@@ -1,7 +1,5 @@
 """Train topical vectors, check them, and swap them in."""
 
-from concurrent.futures import Future
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 
 import numpy as np
@@ -19,6 +17,7 @@ from thresher.storage.folder import MODELS_FOLDER, archive_url, write_atomically
 from thresher.tasks.run import Run
 from thresher.tasks.scoring import has_new_topic, load_scorer, refit, rescore
 from thresher.tasks.step import step
+from thresher.tasks.workers.pool import Job, WorkerDiedError
 
 # A night's training takes about a minute on these, whatever the size of the crawl.
 _PAGES, _BEST_PAGES, _EPOCHS = 5_000, 1_000, 8
@@ -34,7 +33,7 @@ class FirstTraining:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._training: Future[TopicalVectors | None] | None = None
+        self._training: Job[TopicalVectors | None] | None = None
         with run.crawl.database.reading() as connection:
             self._is_needed = not scores.version(connection).model and _uses_vectors(run.crawl)
         self._due_at = max(_FEWEST_FIRST_PAGES, min(_FIRST_PAGES, run.crawl.settings.max_pages // 2))
@@ -56,7 +55,7 @@ class FirstTraining:
     def finish(self) -> None:
         """Wait for a training that is under way."""
         training, self._training = self._training, None
-        with suppress(BrokenProcessPool):  # A page killed the worker. The next try comes when the crawl has doubled.
+        with suppress(WorkerDiedError):  # The next try comes when the crawl has doubled.
             if training and (vectors := training.result()):
                 adopt(self._run.crawl, vectors)
                 self._is_needed = False

@@ -1,16 +1,7 @@
 """What runs inside the worker processes. Importing this never imports Prefect or the database."""
 
-import ctypes
-import gc
-import logging
-import multiprocessing
-import os
-import resource
 import signal
-import sys
-import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -44,34 +35,6 @@ class _Worker:
 
 
 _worker = _Worker()
-_M_ARENA_MAX = -8
-
-
-def share_one_heap() -> None:
-    """Keep glibc from holding a heap for each thread, which costs a crawl hundreds of MB. Others have no such call."""
-    with suppress(AttributeError):
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-
-
-def start_worker() -> None:
-    """Set up a worker process, which must not outlive its parent however that one dies."""
-    share_one_heap()
-    logging.disable()  # Libraries warn about broken pages, which already have an outcome.
-    gc.set_threshold(200_000, 50, 50)  # Parsing makes few cycles, and a full pass would walk every cache.
-    # Hundreds of fetching threads would otherwise wake every 5 ms to ask for the GIL, and interrupt each other.
-    sys.setswitchinterval(0.1)
-    with suppress(AttributeError, OSError):  # Linux only.
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    with suppress(ValueError, OSError):  # A socket for each host; macOS allows 256 files unless asked.
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 8_192 if hard < 0 else min(8_192, hard)), hard))
-
-    def exit_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 def warm_up_fetcher() -> None:

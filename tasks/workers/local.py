@@ -1,12 +1,7 @@
 """This machine's long-lived processes: one that fetches, and some that parse and train."""
 
-import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
@@ -14,55 +9,19 @@ from thresher.models.errors import ThresherError
 from thresher.models.fetching import FetchOrder, FetchReport
 from thresher.models.outcomes import Outcome
 from thresher.tasks.workers import jobs
+from thresher.tasks.workers.pool import Job, Pool, StoppedError, WorkerDiedError
 
 if TYPE_CHECKING:
     from thresher.models.reading import Reading, ReadingRules
 
 _P = ParamSpec("_P")
 _Result = TypeVar("_Result")
-_SPAWN = multiprocessing.get_context("spawn")  # Forking a process that has threads is not safe.
 # Past this many, the one process that ranks and commits cannot keep up anyway.
 _MOST_PROCESSES = 8
 # Large enough to hide the cost of a hand-over, and small enough that the processes finish together.
 _CHUNK = 40
 # Each report costs a transaction and a sync of the WARC file.
 _REPORT_SECONDS = 0.2
-
-
-class StoppedError(Exception):
-    """The run was told to stop, and its workers are gone."""
-
-
-class _Pool:
-    """Processes that are replaced when one of them dies."""
-
-    def __init__(self, size: int, *, is_replaced: bool = True) -> None:
-        self._size, self._is_replaced = size, is_replaced
-        self._lock = threading.Lock()
-        self._executor: ProcessPoolExecutor | None = None
-        self._is_closed = False
-
-    def submit(self, job: Callable[_P, _Result], /, *args: _P.args, **kwargs: _P.kwargs) -> Future[_Result]:
-        with self._lock:
-            if self._is_closed:
-                raise StoppedError
-            # A new process inherits the mask, which leaves Ctrl-C to this one.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-            try:
-                if self._executor is None or (self._executor._broken and self._is_replaced):  # noqa: SLF001
-                    self._executor = ProcessPoolExecutor(self._size, _SPAWN, jobs.start_worker)
-                return self._executor.submit(job, *args, **kwargs)
-            finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-    def close(self) -> None:
-        with self._lock:
-            self._is_closed = True
-            if self._executor:
-                # Nothing in a worker needs saving, and one may be stuck on a slow server.
-                for process in list((self._executor._processes or {}).values()):  # noqa: SLF001
-                    process.kill()
-                self._executor.shutdown()
 
 
 class Workers:
@@ -76,10 +35,7 @@ class Workers:
         self._processes = processes or min(cores, _MOST_PROCESSES)
         self._warc_folder = warc_folder
         self.is_closed = False
-        self._fetcher = _Pool(1, is_replaced=False)  # Another would not know its leases.
-        self._parsers = _Pool(self._processes)
-        self._quarantine = _Pool(1)
-        self._quarantine_lock = threading.Lock()
+        self._fetcher, self._parsers = Pool(1, has_state=True), Pool(self._processes)
 
     def warm_up(self) -> None:
         """Start the processes without waiting for them."""
@@ -95,7 +51,7 @@ class Workers:
             return self._fetcher.submit(
                 jobs.exchange, order, self._warc_folder, report_seconds=report_seconds, close_file=close_file
             ).result()
-        except (BrokenProcessPool, StoppedError):
+        except (WorkerDiedError, StoppedError):
             if self.is_closed:
                 return None
             raise ThresherError(
@@ -111,11 +67,11 @@ class Workers:
         for chunk, future in zip(chunks, futures, strict=True):
             try:
                 readings += future.result()
-            except BrokenProcessPool:
+            except WorkerDiedError:
                 readings += [self._parse_alone(response, rules) for response in chunk]
         return readings
 
-    def compute(self, job: Callable[_P, _Result], /, *args: _P.args, **kwargs: _P.kwargs) -> Future[_Result]:
+    def compute(self, job: Callable[_P, _Result], /, *args: _P.args, **kwargs: _P.kwargs) -> Job[_Result]:
         """Run any heavy job on a parsing process."""
         return self._parsers.submit(job, *args, **kwargs)
 
@@ -127,18 +83,15 @@ class Workers:
     def close(self) -> None:
         """End all the processes at once."""
         self.is_closed = True
-        for pool in self._fetcher, self._parsers, self._quarantine:
-            pool.close()
+        self._fetcher.close()
+        self._parsers.close()
 
     def _parse_alone(self, response: jobs.StoredResponse, rules: "ReadingRules") -> "Reading":
-        """After a process has died, find the page that killed it by giving each one a process to itself."""
+        """After a process has died, find the page that killed it by giving each one a job to itself."""
         from thresher.models.reading import Reading
 
-        with self._quarantine_lock:
-            try:
-                return self._quarantine.submit(jobs.parse_batch, [response], rules, self._warc_folder).result()[0]
-            except BrokenProcessPool:
-                self._quarantine.submit(jobs.warm_up_parser).result()  # Fails too if the page was not to blame.
-                return Reading(
-                    url_id=response.url_id, outcome=Outcome.UNREADABLE, detail="it crashed or hung the parser"
-                )
+        try:
+            return self._parsers.submit(jobs.parse_batch, [response], rules, self._warc_folder).result()[0]
+        except WorkerDiedError:
+            self._parsers.submit(jobs.warm_up_parser).result()  # Fails too if the page was not to blame.
+            return Reading(url_id=response.url_id, outcome=Outcome.UNREADABLE, detail="it crashed or hung the parser")

@@ -39,8 +39,6 @@ def test_a_page_that_kills_its_parser_costs_that_page_only(tmp_path, scope):
             Response(url=f"http://a.test/{number}", status=200, body=page("T", "", [link]).encode()), 0
         )
         responses.append(StoredResponse(number, writer.append(record), None, Kind.PAGE, is_seed=False))
-    with closing(Workers(1)) as workers:
-        readings = workers.parse(
-            responses, ReadingRules(scope=scope, topic=None, classic=False, most_bytes=10**6), tmp_path
-        )
+    with closing(Workers(1, tmp_path)) as workers:
+        readings = workers.parse(responses, ReadingRules(scope=scope, topic=None, classic=False, most_bytes=10**6))
     assert [reading.outcome for reading in readings] == [Outcome.PAGE, Outcome.UNREADABLE, Outcome.PAGE]
