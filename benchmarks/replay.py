@@ -1,6 +1,7 @@
 """Crawl a test web in one process, with the product's own queue, steps and database but no HTTP or Prefect.
 
-This is several times quicker than the real command, which `testweb.py grade` runs to confirm the figures.
+The clock is simulated, so a crawl with a delay costs no more than one without. `testweb.py grade` runs the real command
+to confirm the figures.
 """
 
 import logging
@@ -9,13 +10,16 @@ import tempfile
 import time
 from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from benchmarks.webs import PORT, address_of, testweb
 from thresher.creation import prepare_crawl
 from thresher.flows.round import round_steps
 from thresher.models.fetching import Fetch, FetchReport, Response
+from thresher.models.links.selection import LARGEST_ROUND
 from thresher.storage.archive.warc import WarcWriter, response_record
 from thresher.storage.crawl import open_crawl
 from thresher.storage.crawling import journal, rounds
@@ -23,6 +27,7 @@ from thresher.tasks.bookends import finish_run, start_run
 from thresher.tasks.definition import apply_definition
 from thresher.tasks.fetch_service import FetchService
 from thresher.tasks.nightly.retrain import FirstTraining
+from thresher.tasks.round.fetch import is_worth_a_round
 from thresher.tasks.run import Run, Stop
 from thresher.tasks.workers import jobs
 from thresher.tasks.workers.local import Workers
@@ -30,22 +35,56 @@ from thresher.tasks.workers.local import Workers
 logging.disable(logging.WARNING)
 
 
-class ReplayWorkers(Workers):
-    """Answers at once from the web's own table, and does all work in the calling thread."""
+# What the real command takes on two cores: for a round, for each of its pages, and for a reply on loopback.
+ROUND_SECONDS, PAGE_SECONDS, LOOPBACK_SECONDS = 0.3, 0.004, 0.003
+REPORT_SECONDS, TICK_SECONDS = 0.2, 0.1
 
-    def __init__(self, web, folder):
+
+class ReplayWorkers(Workers):
+    """Answers from the web's own table as each host's turn comes, and does all work in the calling thread."""
+
+    def __init__(self, web, folder, delay, latency):
         super().__init__(1, folder)
         self._pages, self._warc = testweb.open_web(web), WarcWriter(folder)
-        self.log = []
+        self._delay, self._latency = delay, latency
+        self._hosts, self._queues, self._in_flight, self._reported_at = {}, {}, {}, 0
+        self.now, self.log, self.times = time.time(), [], []
 
     def exchange(self, order, **_):
-        report = FetchReport(hosts={queue.host.name: queue.host.answered(0, 0.001) for queue in order.queues})
-        by_host = (sorted(queue.requests, key=lambda request: -request.priority) for queue in order.queues)
-        for _, url, request in sorted((turn, one.url, one) for own in by_host for turn, one in enumerate(own)):
-            self.log.append(address_of(url))
-            place = self._warc.append(response_record(self._answer(url), time.time()))
-            report.fetches.append(Fetch(request.url_id, url, time.time(), place))
-        return report if order.queues else None
+        for queue in order.queues:
+            host = self._hosts.get(queue.host.name, queue.host)
+            self._hosts[host.name] = (
+                host if self._queues.get(host.name) else replace(host, next_at=max(host.next_at, self.now))
+            )
+            requests = [*reversed(queue.requests), *self._queues.get(host.name, ())]
+            self._queues[host.name] = sorted(requests, key=lambda request: request.priority)
+        self._start_turns()
+        ended = sorted(key for key in self._in_flight if key[0] <= self.now)
+        is_busy = any(self._queues.values()) or len(ended) < len(self._in_flight)
+        if not ended or (is_busy and self.now < self._reported_at + REPORT_SECONDS):
+            return None
+        report, self._reported_at = FetchReport(), self.now
+        for moment, url in ended:
+            request, host = self._in_flight.pop((moment, url))
+            place = self._warc.append(response_record(self._answer(url), moment))
+            report.fetches.append(Fetch(request.url_id, url, moment, place))
+            report.hosts[host.name] = host
+        return report
+
+    def _start_turns(self):
+        while ready := [(self._hosts[name].next_at, name) for name, queue in self._queues.items() if queue]:
+            moment, name = min(ready)
+            if moment > self.now:
+                return
+            request, host, seconds = self._queues[name].pop(), self._hosts[name], self._latency(name)
+            if not host.address:  # Its robots.txt goes first.
+                self._queues[name].append(request)
+                self._hosts[name] = replace(host, address=name, next_at=moment + seconds + self._delay)
+                continue
+            host = replace(host, next_at=moment + seconds + self._delay, latency=(host.latency + seconds) / 2)
+            self._hosts[name], self._in_flight[moment + seconds, request.url] = host, (request, host)
+            self.log.append(address_of(request.url))
+            self.times.append(moment)
 
     def parse(self, responses, rules):
         return jobs.parse_batch(responses, rules, self._warc.folder)
@@ -69,7 +108,7 @@ class ReplayWorkers(Workers):
 
 
 @contextmanager
-def replayed(task, budget, *, stop_after=math.inf, **flags):
+def replayed(task, budget, *, stop_after=math.inf, latency=lambda _host: LOOPBACK_SECONDS, **flags):
     """Crawl one task, and yield the crawl and its requests in order."""
     with tempfile.TemporaryDirectory() as scratch:
         folder, seeds = Path(scratch, "crawl"), testweb.seed_urls(task["seeds"], PORT)
@@ -77,19 +116,29 @@ def replayed(task, budget, *, stop_after=math.inf, **flags):
             folder, {"topic": task["topic"], "seeds": seeds, "max_pages": budget, "delay": 0} | flags
         )
         with open_crawl(folder, limits) as crawl:
-            workers = ReplayWorkers(task["web"], folder / "warc")
-            _crawl(Run(crawl=crawl, workers=workers, stop=Stop(workers), on_progress=print), stop_after)
+            workers = ReplayWorkers(task["web"], folder / "warc", crawl.settings.delay, latency)
+            with patch("time.time", lambda: workers.now):
+                _crawl(Run(crawl=crawl, workers=workers, stop=Stop(workers), on_progress=print), stop_after)
+            replayed.workers = workers
             yield crawl, workers.log
 
 
 def _crawl(run, stop_after):
     number, _ = start_run(run.crawl, {}, None)
     apply_definition(run)
-    service, training = FetchService(run, number, run.crawl.settings), FirstTraining(run)
-    while len(run.workers.log) < stop_after and service.advance():
-        with run.crawl.database.writing() as connection:
-            next_round = journal.backlog(connection).unclaimed and rounds.start(connection, number)
-        if next_round:
-            round_steps(run, next_round)
+    service, training, workers = FetchService(run, number, run.crawl.settings), FirstTraining(run), run.workers
+    running, first_at = {}, math.inf
+    while len(workers.log) < stop_after and (service.advance() or running):
+        workers.now += TICK_SECONDS
+        for ended in [own for own, ends_at in running.items() if ends_at <= workers.now]:
+            del running[ended]
+            round_steps(run, ended)
             training.advance()
+        with run.crawl.database.writing() as connection:
+            backlog = journal.backlog(connection)
+            first_at = min(first_at, workers.now) if backlog.unclaimed else math.inf
+            if backlog.unclaimed and is_worth_a_round(backlog, workers.now - first_at):
+                journal.claim(connection, started := rounds.start(connection, number), LARGEST_ROUND)
+                pages, first_at = min(backlog.unclaimed, LARGEST_ROUND), math.inf
+                running[started] = max([workers.now, *running.values()]) + ROUND_SECONDS + PAGE_SECONDS * pages
     finish_run(run, number, training)

@@ -18,6 +18,8 @@ _Item = TypeVar("_Item")
 Several = Annotated[list[_Item], Prepare(values.as_list), Check(lambda items: list(dict.fromkeys(items)))]
 Words = Annotated[str, Check(values.words)]
 Url = Annotated[str, Check(values.web_address)]
+# Text comes first, since a form's field for numbers would take "20m" for 20.
+Duration = Annotated[float, Field(gt=0), Prepare(values.duration, json_schema_input_type=str | float)]
 Pattern = Annotated[str, Check(values.url_pattern)]
 
 
@@ -128,7 +130,7 @@ class Limits(_Group):
         description="Requests in one run, robots.txt aside. Never exceeded.",
         json_schema_extra=_flag("--max-pages", "N"),
     )
-    max_time: Annotated[float, Field(gt=0), Prepare(values.duration)] | None = Field(
+    max_time: Duration | None = Field(
         default=None,
         description="How long one run may fetch: seconds, or a duration such as 90s, 20m or 1h30m.",
         json_schema_extra=_flag("--max-time", "DURATION"),

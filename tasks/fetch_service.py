@@ -62,6 +62,7 @@ class FetchService:
         self._run, self._database, self._settings = run, run.crawl.database, settings
         self._queue = FetchQueue(settings=settings, run=number, ends_at=time.time() + (settings.max_time or math.inf))
         self._slow_hosts: set[str] = set()
+        self._fault: Exception | None = None
         self._seen: tuple[Backlog | None, float] = None, 0.0
         with self._database.reading() as connection:
             self._unsent = queue.leased(connection)
@@ -71,7 +72,9 @@ class FetchService:
         try:
             for _ in self._database.changes(self._run.workers.poll_seconds):
                 if not self.advance():
-                    return
+                    break
+            if self._fault:
+                raise self._fault
         except BaseException:
             self._run.stop.request("it failed")
             raise
@@ -94,8 +97,9 @@ class FetchService:
             for file in report.closed_files:
                 if not file.archived_to:
                     seal(self._run.crawl, file.name)
-            if report.faults:
-                raise report.faults[0]
+            if report.faults:  # The other hosts' responses are still to be collected.
+                self._fault = self._fault or report.faults[0]
+                stop.request("it failed")
         return self._look_ahead()
 
     @_retried

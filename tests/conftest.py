@@ -6,6 +6,7 @@ import tempfile
 for _name in [name for name in os.environ if name.startswith(("PREFECT_", "THRESHER_", "AWS_PROFILE"))]:
     del os.environ[_name]
 os.environ |= {"PREFECT_HOME": tempfile.mkdtemp(prefix="prefect-"), "OPENBLAS_NUM_THREADS": "1"}
+os.environ["THRESHER_PROCESSES"] = "1"  # Starting a parser takes longer than most of these crawls.
 os.environ["XDG_STATE_HOME"] = f"{os.environ['PREFECT_HOME']}/state"  # Workers share addresses, so not their turns.
 
 import errno

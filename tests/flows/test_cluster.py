@@ -54,8 +54,8 @@ def read_uploads(client, bucket, prefix):
 def test_a_stop_or_another_workers_fault_loses_no_response(folder, new_site, s3, tmp_path):
     sites = [new_site() for _ in range(16)]
     for site in sites:
-        site.routes["/"] = page("Index", "", [f"/{n}" for n in range(30)])
-        site.otherwise = lambda seen: page(seen.path)
+        site.routes["/"] = page("Index", site.origin, [f"/{n}" for n in range(8)])
+        site.otherwise = lambda seen, site=site: page(seen.path, f"{site.origin}{seen.path}")
 
     def asked():
         return sum(len(site.paths) for site in sites)
@@ -72,19 +72,17 @@ def test_a_stop_or_another_workers_fault_loses_no_response(folder, new_site, s3,
 
         with worker(env=os.environ | {"AWS_SECRET_ACCESS_KEY": "wrong"}), Client(address) as client:
             client.wait_for_workers(2, 90)
-            thresher("crawl", folder, "--max-pages", 32)
-    assert records("status", folder)[0]["failed_rounds"]
-    recorded = {
-        url for (url,) in sql(folder, "select url from fetches join urls on id = url_id where file is not null")
-    }
-    later = [{site.origin + path for path in site.paths[start:]} for site, start in zip(sites, starts, strict=True)]
-    # A host has one worker, so it keeps all its responses or, if that worker could not upload, none.
-    assert {urls <= recorded for urls in later if urls} == {True, False}
-    assert all(urls <= recorded or not urls & recorded for urls in later)
-    assert recorded == read_uploads(*s3, "stop/")
+            assert "The Dask worker" in thresher("crawl", folder, "--max-pages", 48, ok=False).stderr
+        stored_urls = "select url from fetches join urls on id = url_id where file is not null"
+        recorded = {url for (url,) in sql(folder, stored_urls)}
+        later = [{site.origin + path for path in site.paths[at:]} for site, at in zip(sites, starts, strict=True)]
+        # A host has one worker, so it keeps all its responses or, if that worker could not upload, none.
+        assert {urls <= recorded for urls in later if urls} == {True, False}
+        assert all(urls <= recorded or not urls & recorded for urls in later)
+        assert recorded == read_uploads(*s3, "stop/")
 
-    with dask_cluster(cwd=tmp_path) as (address, worker), worker():
-        thresher("rerun", folder, env=os.environ | {"THRESHER_DASK_SCHEDULER": address})
+        thresher("crawl", folder, "--delay", 0)
     assert stored(folder).keys() == {site.origin + path for site in sites for path in site.paths}
+    assert len(stored(folder)) == 16 * 9
     kept = [site for site, urls in zip(sites, later, strict=True) if urls <= recorded]
     assert all(len(site.paths) == len(set(site.paths)) for site in kept)
