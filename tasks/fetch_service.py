@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from statistics import median
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
@@ -62,7 +63,8 @@ class FetchService:
         self._run, self._database, self._settings = run, run.crawl.database, settings
         self._queue = FetchQueue(settings=settings, run=number, ends_at=time.time() + (settings.max_time or math.inf))
         self._slow_hosts: set[str] = set()
-        self._fault: Exception | None = None
+        self._latency = 0.0
+        self._fault: BaseException | None = None
         self._seen: tuple[Backlog | None, float] = None, 0.0
         with self._database.reading() as connection:
             self._unsent = queue.leased(connection)
@@ -81,8 +83,22 @@ class FetchService:
         finally:
             self._run.is_fetching.clear()
 
+    def finish_leases(self) -> None:
+        """Fetch what is leased already, and nothing else."""
+        for _ in self._database.changes(self._run.workers.poll_seconds):
+            self._exchange()
+            if self._fault:
+                raise self._fault
+            with self._database.reading() as connection:
+                if self._run.stop.reason or not journal.backlog(connection).leased:
+                    return
+
     def advance(self) -> bool:
         """Hand over new leases, record what has ended, and top the queue up. Returns whether to go on."""
+        self._exchange()
+        return self._look_ahead()
+
+    def _exchange(self) -> None:
         stop = self._run.stop
         order = FetchOrder(
             settings=self._settings if self._unsent else None,
@@ -94,13 +110,14 @@ class FetchService:
         if report := self._run.workers.exchange(order):
             self._record(report)
             self._slow_hosts, self._seen = report.slow_hosts, (None, 0.0)
+            if report.hosts:
+                self._latency = (self._latency + median(host.latency for host in report.hosts.values())) / 2
             for file in report.closed_files:
                 if not file.archived_to:
                     seal(self._run.crawl, file.name)
             if report.faults:  # The other hosts' responses are still to be collected.
                 self._fault = self._fault or report.faults[0]
                 stop.request("it failed")
-        return self._look_ahead()
 
     @_retried
     def _look_ahead(self) -> bool:
@@ -138,7 +155,8 @@ class FetchService:
         stored = facts.read(connection, facts.Fact.LAST_PAGE, 0)
         seen = max(stored, runs.progress(connection, self._queue.run).requests)
         seeds = 0 if stored else min(len(seeds_of(self._settings)), self._settings.concurrency)
-        return max(lookahead(seen, pages.count_relevant(connection, up_to=2 * LONGEST_LOOKAHEAD)), seeds)
+        relevant = pages.count_relevant(connection, up_to=2 * LONGEST_LOOKAHEAD)
+        return max(lookahead(seen, relevant, wait=self._settings.delay + self._latency), seeds)
 
     @_retried
     def _record(self, report: FetchReport) -> None:

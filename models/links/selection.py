@@ -15,19 +15,26 @@ LARGEST_ROUND = 1_200
 OVERLAPPING_ROUNDS = 3
 LONGEST_LOOKAHEAD = OVERLAPPING_ROUNDS * LARGEST_ROUND
 # Enough to keep one host busy while a round is ranked.
-_SHORTEST_LOOKAHEAD = 6
-# A relevant page teaches the ranking more than another, and its links are seldom a waste.
-_PER_PAGE, _PER_RELEVANT_PAGE = 0.05, 0.5
-# After about this many pages, one more batch hardly changes the order.
+_SHORTEST_LOOKAHEAD = 4
+# Early pages teach the most, so the queue holds this share of the crawl so far.
+_PER_PAGE = 0.08
+# That share grows by one half with each so many pages, as one more batch changes the order less and less.
 _SETTLED_PAGES = 3_000
+# While hosts make it wait, a crawl at the same pace has more under way: this much more for each second, up to a limit.
+# Relevant pages count most, since their links are seldom a waste.
+_WAITING_PER_PAGE, _WAITING_PER_RELEVANT_PAGE, _LONGEST_WAIT = 0.05, 0.4, 1.5
 # A URL below this share of the priority of one that only awaits its host's turn is not worth its request yet.
 _WORTH_WAITING = 0.6
 
 
-def lookahead(pages: int, relevant: int) -> int:
-    """How many URLs may have been chosen, and not yet learned from. This trades harvest for pace."""
-    learned = _PER_PAGE * pages + _PER_RELEVANT_PAGE * relevant + pages**2 / _SETTLED_PAGES / 2
-    return int(min(_SHORTEST_LOOKAHEAD + learned, LONGEST_LOOKAHEAD))
+def lookahead(pages: int, relevant: int, *, wait: float) -> int:
+    """How many URLs may have been chosen, and not yet learned from. This trades harvest for pace.
+
+    `wait` is the seconds that a request usually takes, with the delay before it.
+    """
+    learned = pages * (_PER_PAGE + pages / _SETTLED_PAGES / 2)
+    waiting = min(wait, _LONGEST_WAIT) * (_WAITING_PER_PAGE * pages + _WAITING_PER_RELEVANT_PAGE * relevant)
+    return int(min(max(_SHORTEST_LOOKAHEAD, learned) + waiting, LONGEST_LOOKAHEAD))
 
 
 def horizon(delay: float) -> float:

@@ -38,7 +38,7 @@ def test_watching_blogs_finds_new_posts_first_and_does_not_wander(folder, new_si
         let_days_pass(folder, 1)
         crawl(folder)
         intervals += sql(folder, "select revisit_every from urls where is_seed")
-    assert [seen.headers.get("if-none-match") for seen in feeds.log[1:]] == [None, '"3"', '"3"']
+    assert [seen.headers.get("if-none-match") for seen in feeds.log if seen.path == "/f"] == [None, '"3"', '"3"']
     assert intervals[0] < intervals[1] > intervals[2]
     assert (blog.paths[3:], outside.log) == (["/4"], [])
     assert [found["url"] for found in records("export", folder, "--since", "12h")] == [f"{blog.origin}/4"]

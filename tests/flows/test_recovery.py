@@ -59,8 +59,8 @@ def test_a_crawl_stops_after_three_failures_and_a_rerun_refetches_only_lost_resp
     sql(folder, "drop trigger fault")
     damage(max(folder.glob("warc/*.gz")))
     thresher("rerun", folder)
-    assert len(stored(folder)) == 13
-    assert Counter(Counter(site.paths).values()) == {1: 1, 2: 12}
+    assert len(stored(folder)) == len(set(site.paths)) >= 13
+    assert Counter(Counter(site.paths).values()) == {1: 1, 2: len(set(site.paths)) - 1}
     assert "is missing, or is not" in thresher("archive", folder, ok=False).stderr
     assert len(list(folder.glob("warc/*.cdxj"))) == 4  # Of the first run, and of each rerun.
 

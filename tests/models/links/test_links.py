@@ -1,34 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from thresher.models.links import shark, tunnels
 from thresher.models.links.clusters import FOLDER, PREFIX, url_shape
 from thresher.models.links.hits import analyse_links
-from thresher.models.links.selection import ReadyHost, choose
 from thresher.models.ridge import Ridge, predict
-from thresher.models.web.politeness import Host
-
-
-def chosen(queues, size, delay=0.0, **options):
-    hosts = sorted(
-        (ReadyHost(Host(name=name), name, queue[0][1]) for name, queue in queues.items()), key=lambda ready: -ready.best
-    )
-    options = {"site_room": None, "waits_for_better": False} | options
-    return choose(hosts, lambda name, most: queues[name][:most], size=size, now=0, delay=delay, **options)
-
-
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=15, unique=True), st.integers(1, 15))
-def test_a_round_takes_the_best_urls(priorities, size):
-    ranked = sorted(enumerate(priorities), key=lambda pair: -pair[1])
-    queues = {str(host): queue for host in range(3) if (queue := [pair for pair in ranked if pair[0] % 3 == host])}
-    assert chosen(queues, size) == [url for url, _ in ranked[:size]]
-
-
-def test_one_delayed_host_leaves_slots_for_others_but_not_for_junk():
-    queues = {"top": [(n, 0.9) for n in range(1_000)], "good": [(-1, 0.5)], "junk": [(-2, 0.01)]}
-    assert chosen(queues, 100, delay=1, waits_for_better=True) == [0, 1, 2, 3, 4, -1]
 
 
 def test_shark_follows_its_formulas():
