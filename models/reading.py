@@ -12,6 +12,7 @@ from thresher.models.fetching import Response
 from thresher.models.hashing import hash63
 from thresher.models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
 from thresher.models.outcomes import Outcome, outcome_of_status
+from thresher.models.pages.captures import Capture
 from thresher.models.pages.walls import CHALLENGE_HEADERS, Wording, is_wall
 from thresher.models.parsing.content import parse_response
 from thresher.models.parsing.document import Document, Kind, Link
@@ -81,6 +82,9 @@ class Reading:
     sets_cookie: bool = False  # The redirect does, and may lead back to a URL that now answers otherwise.
     etag: str | None = None
     modified: str | None = None
+    recorded_url: str | None = None  # Of an imported page.
+    # When the URL of an imported page was later found gone, and where it redirected to then, if anywhere.
+    later_absence: tuple[float, str | None] | None = None
 
 
 def read_response(identity: int, response: Response, rules: ReadingRules, *, expected: Kind, is_seed: bool) -> Reading:
@@ -166,6 +170,7 @@ def _read_document(
         target=home,
         etag=response.header("etag") or None,
         modified=response.header("last-modified") or None,
+        recorded_url=response.recorded_url if isinstance(response, Capture) else None,
     )
 
 

@@ -43,6 +43,8 @@ def seal(crawl: Crawl, name: str) -> None:
     found, end = [], max((offset + length for offset, length in known.items()), default=0)
     for offset, member in warc.members(path, known):
         fields, _ = warc.record_fields(member)
+        if warc.IMPORTED_AS in fields:  # It is still in the file that it came from, for the next import.
+            continue
         end = max(end, offset + len(member))
         if url := fields.get("WARC-Target-URI"):
             moment = datetime.fromisoformat(fields["WARC-Date"]).timestamp()

@@ -1,6 +1,7 @@
 """The scope and reading rules of a crawl, from its settings and what it has on record."""
 
 import time
+from collections.abc import Collection
 from functools import lru_cache
 
 from thresher.models.pages.address import Admission
@@ -13,7 +14,7 @@ from thresher.models.web.urls import host_of
 from thresher.storage import Connection
 from thresher.storage.corpus import scores
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import hosts
+from thresher.storage.crawling import hosts, imports
 from thresher.tasks.scoring import topic_of
 
 
@@ -22,11 +23,13 @@ def seeds_of(definition: Definition) -> list[str]:
     return list(dict.fromkeys([*definition.seeds, *definition.listed_seeds, *definition.example_urls]))
 
 
-def scope_of(crawl: Crawl, connection: Connection) -> Scope:
-    """Where the crawl may go."""
+def scope_of(crawl: Crawl, connection: Connection, *, imported_among: Collection[str] | None = None) -> Scope:
+    """Where the crawl may go. The sites of imported pages count as seed sites: all, or those among some."""
     settings, sites = crawl.settings, None
     if settings.stays_on_seed_sites:
-        sites = _sites(tuple(seeds_of(settings))).union(hosts.sites_with(connection, hosts.Standing.SEED))
+        sites = _sites(tuple(seeds_of(settings))).union(
+            hosts.sites_with(connection, hosts.Standing.SEED), imports.imported_sites(connection, imported_among)
+        )
     forgotten = hosts.sites_with(connection, hosts.Standing.FORGOTTEN)
     return Scope(sites=sites, include=tuple(settings.include), skip=tuple(settings.skip), forgotten=tuple(forgotten))
 
@@ -36,10 +39,12 @@ def admission_of(crawl: Crawl, connection: Connection) -> Admission:
     return Admission(scope=scope_of(crawl, connection), languages=tuple(crawl.settings.languages), now=time.time())
 
 
-def reading_rules(crawl: Crawl, connection: Connection) -> ReadingRules:
+def reading_rules(
+    crawl: Crawl, connection: Connection, *, imported_among: Collection[str] | None = None
+) -> ReadingRules:
     """What the parse step must know."""
     return ReadingRules(
-        scope=scope_of(crawl, connection),
+        scope=scope_of(crawl, connection, imported_among=imported_among),
         topic=topic_of(crawl, scores.version(connection)),
         classic=strategy_of(crawl.settings).classic,
         most_bytes=crawl.settings.most_bytes,

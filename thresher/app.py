@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from thresher.commands import correct, crawl, explain, export, operate, phrases, refetch, search, show, status
+from thresher.commands import (
+    correct,
+    crawl,
+    explain,
+    export,
+    importing,
+    operate,
+    phrases,
+    refetch,
+    search,
+    show,
+    status,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -35,6 +47,7 @@ def _(
 COMMANDS: dict[Callable[..., None], str] = {
     show.demo: "",
     crawl.crawl: 'birds --topic "birds, nesting, plumage" --seed https://en.wikipedia.org/wiki/Bird',
+    importing.import_: 'birds crawl.warc.gz papers/ --topic "birds, nesting, plumage"',
     operate.nightly: "birds",
     operate.archive: "birds --to s3://my-bucket/crawls",
     operate.rerun: "birds 12",
@@ -51,4 +64,5 @@ COMMANDS: dict[Callable[..., None], str] = {
     show.settings: "birds",
 }
 for _command, _arguments in COMMANDS.items():
-    app.command(epilog=f"\b\nExample:\n  thresher {_command.__name__} {_arguments}".rstrip())(_command)
+    _name = _command.__name__ = _command.__name__.removesuffix("_")  # A function cannot be defined as `import`.
+    app.command(epilog=f"\b\nExample:\n  thresher {_name} {_arguments}".rstrip())(_command)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from thresher.models.outcomes import Outcome
 from thresher.models.text.fingerprints import Fingerprint
 from thresher.models.web.scope import Scope
-from thresher.models.web.urls import is_home_page
+from thresher.models.web.urls import file_url, is_home_page, resolve
 
 # When a site says that two addresses are one page, they need only this share of their three-word runs in common.
 _VOUCHED_SIMILARITY = 0.5
@@ -27,7 +27,7 @@ class Address:
     """A page is one or more of these. Its primary address is exported, and the others are its copies."""
 
     id: int
-    url: str
+    url: str  # As it is exported: for an imported page, as its record spells it.
     version: Version
     seen_at: float  # When it last gave that text.
     is_seed: bool = False
@@ -37,6 +37,11 @@ class Address:
     redirect: int | None = None
     gone_at: float | None = None  # Since when it has been not found, or has redirected for good.
     expires_at: float | None = None
+
+    @property
+    def resolved_url(self) -> str:
+        """The URL as the frontier has it."""
+        return resolve(self.url) or file_url(self.url) or self.url
 
     @property
     def is_live(self) -> bool:
@@ -68,7 +73,7 @@ class Address:
             return True
         has_its_title = own.title == theirs.title
         # A page may be rewritten as it moves, or before its copy is. Its title is then all that is left to compare.
-        was_one_page = other.id in {self.moved_to, self.copy_of} and not is_home_page(other.url)
+        was_one_page = other.id in {self.moved_to, self.copy_of} and not is_home_page(other.resolved_url)
         return has_its_title and (was_one_page or own.similarity(theirs) >= _VOUCHED_SIMILARITY)
 
 
@@ -82,7 +87,7 @@ class Admission:
 
     def refusal(self, address: Address) -> Outcome | None:
         """Why an address may not be, or None if it may."""
-        if refusal := self.scope.refusal(address.url, is_seed=address.is_seed):
+        if refusal := self.scope.exclusion(address.resolved_url, is_seed=address.is_seed):
             return refusal
         if self.languages and address.version.language not in self.languages:
             return Outcome.OTHER_LANGUAGE

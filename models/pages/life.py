@@ -211,13 +211,16 @@ def _with_text(before: Address | None, visit: Visit, page: Page, *, is_new_versi
         changed_at=visit.at,
         edits=before.version.edits + 1 if before else 0,
     )
+    absent_at, target = visit.reading.later_absence or (None, None)
     return Address(
         id=visit.reading.url_id,
-        url=visit.url,
+        url=visit.reading.recorded_url or (before.url if before and before.resolved_url == visit.url else visit.url),
         version=before.version if before and not is_new_version else version,
         seen_at=visit.at,
         is_seed=visit.is_seed,
         copy_of=before.copy_of if before else None,
         canonical=page.canonical,
+        redirect=url_id(target) if target and url_id(target) != visit.reading.url_id else None,
+        gone_at=None if target else absent_at,
         expires_at=page.expires_at,
     )

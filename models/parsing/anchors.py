@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from thresher.models import limits
 from thresher.models.parsing.document import Kind, Link
-from thresher.models.web.urls import origin_of, resolve
+from thresher.models.web.urls import is_file, origin_of, resolve
 
 _NAVIGATION = ":is(nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]) a"
 _BLOCKS = frozenset({"p", "ul", "ol", "dl", "table", "div", "section", "article", "nav", "pre", "body", "html"})
@@ -63,7 +63,7 @@ def _read_anchors(tree: LexborHTMLParser, base: str, encoding: str) -> tuple[dic
         shared_base = base if href[0] == "?" else root if href[0] == "/" or href.startswith("http://") else folder
         target = _resolve(href, shared_base, encoding)
         if target is None:
-            dropped += not _OTHER_SCHEME.match(href)
+            dropped += not (_OTHER_SCHEME.match(href) or is_file(base))
             continue
         in_navigation = node.mem_id in navigation
         earlier = links.get(target)

@@ -16,7 +16,7 @@ from thresher.models.outcomes import Outcome
 from thresher.models.parsing.document import Document, Kind
 from thresher.models.parsing.html import parse_html
 from thresher.models.parsing.sitemaps import download_limit, parse_sitemap, parse_url_list
-from thresher.models.web.urls import path_of, resolve_location
+from thresher.models.web.urls import is_file, path_of, resolve_location
 
 _READABLE_TYPE = re.compile(
     r"text/(?:html|plain|xml|markdown)|application/(?:pdf|xml|(?:xhtml|rss|x-rss|atom|rdf)\+xml)|"
@@ -116,7 +116,7 @@ def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = K
     if "html" in content_type.lower() or root == b"html" or (root and "text/plain" not in content_type):
         return parse_html(body, url, content_type)
     encoding, text = html_to_unicode(content_type, body, url=url)
-    if expected is Kind.SITEMAP or "sitemap" in path_of(url):
+    if expected is Kind.SITEMAP or ("sitemap" in path_of(url) and not is_file(url)):
         return parse_url_list(text, url)
     title = text.strip().partition("\n")[0].strip()[:200]
     return Document(title=title, subject=title, text=text.strip(), encoding=encoding)

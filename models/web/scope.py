@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from thresher.models import limits
 from thresher.models.outcomes import Outcome
 from thresher.models.web.sites import belongs_to, site_of_host
-from thresher.models.web.urls import host_of, path_of
+from thresher.models.web.urls import host_of, is_file, path_of
 
 _OTHER_FILE = re.compile(
     r"\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|xbm|mp[34g]|mpeg|m4[av]|avi|mov|mkv|webm|wmv|ogg|wav|flac|au|zip|tar"
@@ -32,6 +32,19 @@ class Scope:
 
     def refusal(self, url: str, *, is_seed: bool = False) -> Outcome | None:
         """Why a resolved URL may not be fetched, or None if it may."""
+        if exclusion := self.exclusion(url, is_seed=is_seed):
+            return exclusion
+        if is_file(url):
+            return Outcome.OUT_OF_SCOPE
+        if is_seed:
+            return None
+        path = path_of(url)
+        if _OTHER_FILE.search(path[-12:]) and "sitemap" not in path:
+            return Outcome.UNSUPPORTED_TYPE
+        return Outcome.TRAP if _repeats_itself(path) or url.count("&") > _MOST_PARAMETERS else None
+
+    def exclusion(self, url: str, *, is_seed: bool = False) -> Outcome | None:
+        """Why a URL's page may not be kept. Guesses from the look of a URL save requests, and have no say in this."""
         if len(url) > limits.URL_LENGTH:
             return Outcome.URL_TOO_LONG
         if any(belongs_to(url, site) for site in self.forgotten):
@@ -40,14 +53,11 @@ class Scope:
             return Outcome.OUT_OF_SCOPE
         if is_seed:
             return None
-        if self.sites is not None and site_of_host(host_of(url)) not in self.sites:
+        if self.sites is not None and not is_file(url) and site_of_host(host_of(url)) not in self.sites:
             return Outcome.OUT_OF_SCOPE
         if self.include and not any(matches(pattern, url) for pattern in self.include):
             return Outcome.OUT_OF_SCOPE
-        path = path_of(url)
-        if _OTHER_FILE.search(path[-12:]) and "sitemap" not in path:
-            return Outcome.UNSUPPORTED_TYPE
-        return Outcome.TRAP if _repeats_itself(path) or url.count("&") > _MOST_PARAMETERS else None
+        return None
 
 
 def matches(pattern: str, url: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import string
+from contextlib import suppress
 from urllib.parse import quote
 
 import ada_url
@@ -49,6 +50,19 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
     if "@" in url:
         url = _USERINFO.sub(r"\1", url)
     return url if _HOST.fullmatch(host_of(url)) else None
+
+
+def file_url(text: str) -> str | None:
+    """The resolved form of an imported file's URL. It has a host, as every other has (RFC 8089 section 2)."""
+    with suppress(ValueError):
+        if (url := ada_url.URL(text)).protocol == "file:" and not url.host:
+            return f"file://localhost{url.pathname}"
+    return None
+
+
+def is_file(url: str) -> bool:
+    """Whether a resolved URL is that of an imported file."""
+    return url.startswith("file:")
 
 
 def resolve_location(header: str, base: str) -> str | None:

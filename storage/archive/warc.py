@@ -1,7 +1,8 @@
 """Write and read WARC 1.1 files, one gzip member for each record.
 
 Records are written directly, because warcio's writer re-encodes header bytes and compresses at a level
-that costs more than parsing the page. The tests read them back with warcio.
+that costs more than parsing the page. The tests read them back with warcio. They are read directly too, since
+FastWARC trims header values and takes a cut gzip member for a whole one. `storage.importing` reads all other files.
 """
 
 import base64
@@ -10,15 +11,17 @@ import mmap
 import os
 import secrets
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import IO, cast
 
 from isal import isal_zlib as zlib  # The same formats, at four times the speed.
 
 from thresher.models.fetching import Response, WarcFile, WarcPlace
+from thresher.models.pages.captures import Capture
 
 SUFFIX = ".warc.gz"
 # Small enough to upload and verify in one piece of memory-bounded work, and to lose little time on a retry.
@@ -26,12 +29,14 @@ _FILE_BYTES = 256 * 1024 * 1024
 # Reading past this much costs less than another request.
 _SKIPPED_BYTES = 1024 * 1024
 _GZIP = 31  # The `wbits` of that format.
-_GZIP_START = b"\x1f\x8b\x08"  # RFC 1952 section 2.3.1.
+GZIP_START = b"\x1f\x8b\x08"  # RFC 1952 section 2.3.1.
 _RECORD_START = b"WARC/1."
 _READ_BYTES = 16_384
 _INFO = b"software: Thresher\r\nformat: WARC File Format 1.1\r\nrobots: obey\r\n"
 # These describe framing that is gone, or a length that is no longer true.
-_STALE_PREFIX = "X-Crawler-"
+STALE_PREFIX = "X-Crawler-"
+# The field that marks a record as imported, with its URL as that was first recorded.
+IMPORTED_AS = "Thresher-Imported-As"
 _ZlibError = cast("type[Exception]", zlib.error)  # Its stub declares an instance.
 
 
@@ -95,7 +100,7 @@ def response_record(response: Response, fetched_at: float) -> bytes:
     """A response as a gzip member, with its header bytes as they were received."""
     is_reframed = response.truncated or bool(response.header("transfer-encoding"))
     stale = {"transfer-encoding", "content-length"} if is_reframed else set()
-    lines = [f"{_STALE_PREFIX * (name.lower() in stale)}{name}: {value}" for name, value in response.headers]
+    lines = [f"{STALE_PREFIX * (name.lower() in stale)}{name}: {value}" for name, value in response.headers]
     lines += [f"Content-Length: {len(response.body)}"] * is_reframed
     head = "\r\n".join([f"HTTP/1.1 {response.status} {response.reason}", *lines, "", ""]).encode("latin-1", "replace")
     fields = {
@@ -105,6 +110,8 @@ def response_record(response: Response, fetched_at: float) -> bytes:
     }
     if response.address:
         fields["WARC-IP-Address"] = response.address
+    if isinstance(response, Capture):
+        fields[IMPORTED_AS] = response.recorded_url
     if response.truncated:
         fields["WARC-Truncated"] = "length"
     return _record("response", fetched_at, fields, head + response.body)
@@ -124,7 +131,11 @@ def read_record(member: bytes) -> Response:
     fields, block = record_fields(member)
     head, _, body = block.partition(b"\r\n\r\n")
     _, status, reason = head.partition(b"\r\n")[0].decode("latin-1").split(" ", 2)
-    return Response(
+    build: Callable[..., Response] = Response
+    if IMPORTED_AS in fields:
+        moment = datetime.fromisoformat(fields["WARC-Date"]).timestamp()
+        build = partial(Capture, recorded_url=fields[IMPORTED_AS], captured_at=moment)
+    return build(
         url=fields["WARC-Target-URI"],
         status=int(status),
         reason=reason,
@@ -174,16 +185,18 @@ def members(path: Path, known: dict[int, int] | None = None) -> Iterator[tuple[i
         while 0 <= offset < len(content):
             if known and offset in known:
                 offset += known[offset]
-            elif member := _member_at(content, offset):
-                yield offset, member
-                offset += len(member)
+            elif end := member_end(content, offset):
+                yield offset, content[offset:end]
+                offset = end
             else:
-                offset = content.find(_GZIP_START, offset + 1)
+                offset = content.find(GZIP_START, offset + 1)
 
 
-def _member_at(content: mmap.mmap, offset: int) -> bytes | None:
+def member_end(file: mmap.mmap | IO[bytes], offset: int) -> int | None:
+    """Where the record at an offset ends, if it is a whole gzip member."""
+    file.seek(offset)
     inflater, opening, end = zlib.decompressobj(wbits=_GZIP), b"", offset
-    while not inflater.eof and (part := content[end : end + _READ_BYTES]):
+    while not inflater.eof and (part := file.read(_READ_BYTES)):
         end += len(part)
         try:
             inflated = inflater.decompress(part)
@@ -191,7 +204,7 @@ def _member_at(content: mmap.mmap, offset: int) -> bytes | None:
             return None
         opening += inflated[: len(_RECORD_START) - len(opening)]
     # A body that was sent as gzip can stand verbatim inside a damaged record, and is a whole member too.
-    return content[offset : end - len(inflater.unused_data)] if inflater.eof and opening == _RECORD_START else None
+    return end - len(inflater.unused_data) if inflater.eof and opening == _RECORD_START else None
 
 
 def _header_pairs(head: str) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
-"""The journal: each request that has ended, where its response is stored, and which round has claimed it."""
+"""The journal: each request that has ended or was imported, where its response is, and which round has claimed it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ class Fetched:
     attempts: int
     due_at: float | None
     uses_cookie: bool
+    is_imported: bool
     is_replayed: bool = False  # It is read again, and counts as its URL's first.
 
 
@@ -51,6 +52,7 @@ class Backlog(NamedTuple):
 
 
 _UNCLAIMED = 0  # In place of a round's number.
+_IS_IMPORTED = ~fetches.c.was_requested & fetches.c.file.is_not(None)
 _RUNNING = select(rounds.c.number).where(rounds.c.state == RoundState.RUNNING)
 _BACKLOG = select(
     *(
@@ -77,13 +79,21 @@ def append(connection: Connection, ended: Sequence[Fetch], *, run: int | None) -
     )
     if not (ended := list({fetch.url_id: fetch for fetch in ended if fetch.url_id in is_revisit}.values())):
         return
-    ids, made = [fetch.url_id for fetch in ended], {one.url_id: host_of(one.url) for one in ended if one.was_requested}
+    made = {one.url_id: host_of(one.url) for one in ended if one.was_requested}
     earlier = select(fetches.c.url_id).where(among(connection, fetches.c.url_id, made), fetches.c.was_requested)
     repeats = set(connection.scalars(earlier))
     hosts.count_requests(connection, Counter(made.values()), Counter(made[url_id] for url_id in made.keys() - repeats))
     if run:
         revisits = sum(bool(is_revisit[url_id]) for url_id in made)
         runs.count(connection, run, requests=len(made), urls=len(made) - len(repeats), revisits=revisits)
+    insert(connection, ended, requested=made, repeats=repeats)
+
+
+def insert(
+    connection: Connection, ended: Sequence[Fetch], *, requested: Container[int], repeats: Container[int]
+) -> None:
+    """Leave fetches, one for each URL, for a round to claim."""
+    ids = [fetch.url_id for fetch in ended]
     connection.execute(
         update(urls).where(among(connection, urls.c.id, ids)).values(state=State.SELECTED, round=_UNCLAIMED)
     )
@@ -93,7 +103,7 @@ def append(connection: Connection, ended: Sequence[Fetch], *, run: int | None) -
         round=[_UNCLAIMED] * len(ended),
         url_id=ids,
         fetched_at=[fetch.fetched_at for fetch in ended],
-        was_requested=[fetch.was_requested for fetch in ended],
+        was_requested=[fetch.url_id in requested for fetch in ended],
         is_repeat=[fetch.url_id in repeats for fetch in ended],
         outcome=[fetch.failure for fetch in ended],
         detail=[fetch.detail for fetch in ended],
@@ -157,10 +167,10 @@ def outcome_counts(connection: Connection, number: int) -> dict[str, int]:
 
 
 def _fetched(connection: Connection, *conditions: ColumnElement[bool]) -> list[Fetched]:
-    past = (urls.c[name] for name in Fetched.__slots__[3:-1])
+    past = (urls.c[name] for name in Fetched.__slots__[3:-2])
     query = (
         select(*fetches.c["url_id", "fetched_at", "outcome", "detail", "file", "start", "length"])
-        .add_columns(urls.c.url, warc_files.c.archived_to, urls.c.kind, *past)
+        .add_columns(urls.c.url, warc_files.c.archived_to, urls.c.kind, *past, _IS_IMPORTED)
         .join_from(urls, fetches, fetches.c.url_id == urls.c.id)
         .outerjoin(warc_files, warc_files.c.name == fetches.c.file)
         .where(*conditions)

@@ -6,7 +6,7 @@ from typing import Any
 
 from thresher.models.errors import StorageError, ThresherError
 from thresher.storage.archive import warc
-from thresher.storage.crawling import journal, rounds
+from thresher.storage.crawling import imports, journal, rounds
 from thresher.storage.crawling.rounds import RoundState, StoredRound
 from thresher.storage.folder import WARC_FOLDER
 from thresher.tasks.fetch_service import FetchService
@@ -45,10 +45,14 @@ def _refetch_damaged(run: Run, stored: StoredRound) -> None:
     crawl = run.crawl
     recover(crawl)
     with crawl.database.reading() as connection:
-        local = [one.fetch for one in journal.awaiting_commit(connection, stored.number) if not one.archived_to]
-    if lost := [one.url_id for one in local if one.place and not warc.is_intact(crawl.folder / WARC_FOLDER, one.place)]:
+        local = [one for one in journal.awaiting_commit(connection, stored.number) if not one.archived_to]
+    lost = [one for one in local if one.fetch.place and not warc.is_intact(crawl.folder / WARC_FOLDER, one.fetch.place)]
+    if imported := [one.fetch for one in lost if one.is_imported]:
         with crawl.database.writing() as connection:
-            journal.lease_again(connection, stored.number, lost)
+            imports.withdraw(connection, stored.number, imported)
+    if requested := [one.fetch.url_id for one in lost if not one.is_imported]:
+        with crawl.database.writing() as connection:
+            journal.lease_again(connection, stored.number, requested)
         FetchService(run, stored.run, crawl.settings.model_copy(update={"max_pages": 0})).serve()
 
 

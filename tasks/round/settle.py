@@ -9,7 +9,7 @@ from thresher.models.outcomes import Outcome, State
 from thresher.models.web.redirects import Hop, Redirect, follow, loops
 from thresher.models.web.revisits import Settled, after_document, after_failure
 from thresher.models.web.sites import site_of_host
-from thresher.models.web.urls import host_of, url_id
+from thresher.models.web.urls import host_of, is_file, url_id
 from thresher.storage import Connection
 from thresher.storage.crawl import Crawl
 from thresher.storage.crawling import frontier, redirects
@@ -72,6 +72,9 @@ def _settled(crawl: Crawl, one: Judged, row: KnownUrl, evaluation: Evaluation, n
         redirects=past.redirects * reading.outcome.is_transient,
         uses_cookie=past.uses_cookie or reading.sets_cookie,
     )
+    if is_file(row.url):  # No visit is ever due to a URL in this state.
+        return replace(url, state=State.SKIPPED, kind=reading.kind)
+    now = min(now, past.fetch.fetched_at) if past.is_imported else now  # An old capture is soon due.
     if not reading.outcome.is_document:
         has_text = one.verdict.address is not None
         return after_failure(url, now, is_seed=row.is_seed, has_text=has_text, has_moved=reading.has_moved)

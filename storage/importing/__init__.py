@@ -1,0 +1,1 @@
+"""Read other programs' WARC files, and folders of documents, as responses."""
