@@ -40,6 +40,7 @@ _BY_SCOPE = {
 class Tally:
     """How far an import has come."""
 
+    run: int = 0  # The number of its run, once that has started.
     total_bytes: int = 0
     read_bytes: int = 0
     files: int = 0
@@ -58,10 +59,10 @@ class Source:
     def __init__(self, paths: Sequence[Path], on_progress: Callable[[Tally], None]) -> None:
         self.paths, self.on_progress, self.tally = paths, on_progress, Tally()
 
-    def count_pages(self, run: Run, number: int) -> None:
+    def count_pages(self, run: Run) -> None:
         """Bring the tally up to date after a round."""
         with run.crawl.database.reading() as connection:
-            self.tally.pages = runs.progress(connection, number).pages
+            self.tally.pages = runs.progress(connection, self.tally.run).pages
         self.on_progress(self.tally)
 
 

@@ -54,6 +54,7 @@ def import_files(
 
     listed = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     check_paths(listed, Path(folder))
+    settings = {name: value for name, value in settings.items() if value is not None}
     validate(Definition, settings, "Options")
     prepare_crawl(Path(folder), settings, needs_seed=False)
     with prefect_server() as server, open_run(Path(folder), {}) as run:
@@ -70,8 +71,8 @@ def import_files(
             return ImportSummary(
                 files=source.tally.files,
                 added=source.tally.added,
-                outcomes=imports.outcome_counts(connection, ended.result()),
-                pages=runs.progress(connection, ended.result()).pages,
+                outcomes=imports.outcome_counts(connection, source.tally.run),
+                pages=runs.progress(connection, source.tally.run).pages,
                 skipped=dict(source.tally.skipped.most_common()),
                 damaged=source.tally.damaged,
                 damage=source.tally.damage,

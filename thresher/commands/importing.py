@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from thresher.commands.arguments import Folder, given, reading, with_flags
+from thresher.commands.arguments import Folder, with_flags
 from thresher.models.errors import ThresherError
 from thresher.models.settings import Definition
 from thresher.models.text.counting import counted
@@ -43,7 +43,7 @@ def import_(
     from thresher.importing import import_files
 
     with _progress_display() as show:
-        summary = import_files(folder, paths, on_progress=show, **given(flags))
+        summary = import_files(folder, paths, on_progress=show, **flags)
     _summarise(folder, summary)
     if summary.was_interrupted:
         raise typer.Exit(_INTERRUPTED)
@@ -53,6 +53,7 @@ def import_(
 
 
 def _summarise(folder: Path, summary: "ImportSummary") -> None:
+    from thresher.storage.crawl import open_crawl
     from thresher.storage.views import overview
 
     say(f"The import stopped because {summary.stop_reason}.")
@@ -67,7 +68,7 @@ def _summarise(folder: Path, summary: "ImportSummary") -> None:
         say(f"  {file}{'' if offset is None else f', at byte {offset:,}'}: {cause}")
     if summary.damaged > _DAMAGE_SHOWN:
         say(f"  and {summary.damaged - _DAMAGE_SHOWN:,} more")
-    with reading(folder) as (crawl, connection):
+    with open_crawl(folder) as crawl, crawl.database.reading() as connection:
         status = overview.status(connection)
     relevant = "" if crawl.settings.watches_sites else f", of which {status.relevant:,} are relevant"
     name = shlex.quote(str(folder))
