@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from thresher.models.errors import ThresherError
+from thresher.models.relevance.own_scorer import OwnScorer
 from thresher.models.settings import Settings
+from thresher.storage import Connection, definition
 from thresher.storage.database import Database
 from thresher.storage.folder import check_same_database, read_settings
 
@@ -24,23 +29,66 @@ class Crawl:
         self.folder = folder.resolve()
         self.settings = settings
         self.database = Database(self.folder, settings)
+        self.scorer: OwnScorer | None = None  # None for the built-in one.
 
     @property
     def name(self) -> str:
         """What people call the crawl."""
         return self.folder.name
 
+    @property
+    def scorer_name(self) -> str:
+        """The name of the user's own scorer, or nothing for the built-in one."""
+        return self.scorer.name if self.scorer else ""
+
     def close(self) -> None:
         """Let go of the database."""
         self.database.close()
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Arguments:
+    """What a caller gives for one call. Flow parameters are stored, so they can carry neither secrets nor code."""
+
+    flags: Mapping[str, Any]
+    scorer: OwnScorer | str | None = None  # Or `BUILT_IN`. None leaves it to the crawl.
+
+
+_passed: ContextVar[tuple[Path, Arguments] | None] = ContextVar("passed", default=None)
+
+
 @contextmanager
-def open_crawl(folder: Path | str, flags: Mapping[str, Any] | None = None) -> Iterator[Crawl]:
+def passing(folder: str | PathLike[str], arguments: Arguments) -> Iterator[None]:
+    """Have arguments hold wherever this context opens the crawl, however deep in a flow."""
+    token = _passed.set((Path(folder).resolve(), arguments))
+    try:
+        yield
+    finally:
+        _passed.reset(token)
+
+
+@contextmanager
+def open_crawl(folder: str | PathLike[str], flags: Mapping[str, Any] | None = None) -> Iterator[Crawl]:
     """Open a crawl that exists."""
-    settings = read_settings(Path(folder), flags)
+    path, passed = Path(folder), _passed.get()
+    arguments = passed[1] if passed and passed[0] == path.resolve() else Arguments(flags={})
+    settings = read_settings(path, {**(flags or {}), **arguments.flags})
     if not settings.id:
         raise ThresherError(f"{folder} has not been crawled yet. Run `thresher crawl {folder}` first.")
-    with closing(Crawl(Path(folder), settings)) as crawl:
+    with closing(Crawl(path, settings)) as crawl:
         crawl.database.migrate()
+        with crawl.database.reading() as connection:
+            name = definition.scorer_name(connection)
+        scorer = arguments.scorer or (OwnScorer(name=name) if name else None)
+        if isinstance(scorer, OwnScorer):
+            crawl.scorer, crawl.settings = scorer, settings.with_own_scorer()
         yield crawl
+
+
+@contextmanager
+def open_snapshot(
+    folder: str | PathLike[str], flags: Mapping[str, Any] | None = None
+) -> Iterator[tuple[Crawl, Connection]]:
+    """Open a crawl, with a connection that reads one state of it."""
+    with open_crawl(folder, flags) as crawl, crawl.database.reading() as connection:
+        yield crawl, connection

@@ -22,6 +22,16 @@ def record(connection: Connection, settings: Settings) -> None:
     facts.write(connection, facts.Fact.DEFINITION, _digests(settings))
 
 
+def scorer_name(connection: Connection) -> str:
+    """The name of the user's own scorer, if that gave the stored scores."""
+    return str(facts.read(connection, facts.Fact.OWN_SCORER, ""))
+
+
+def record_scorer(connection: Connection, name: str) -> None:
+    """Note whose the scores are."""
+    facts.write(connection, facts.Fact.OWN_SCORER, name)
+
+
 def _digests(settings: Settings) -> dict[str, int]:
     values = settings.model_dump(include={*Definition.model_fields, "allow_network"})
     return {name: hash63(repr(value)) for name, value in (values | {"scope": settings.stays_on_seed_sites}).items()}

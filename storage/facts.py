@@ -17,6 +17,7 @@ class Fact(StrEnum):
     DEFINITION = "definition"  # The settings that the stored scores and the frontier reflect.
     FETCH_TERMS = "fetch terms"  # The settings under which the last run was refused what it was.
     SCORER = "scorer"  # A `ScorerVersion`.
+    OWN_SCORER = "own scorer"  # The name of the function that gave the scores. It is shown, and never imported.
     FEEDBACK = "feedback"
     LEARNER = "learner"
     SWEEP = "sweep"  # How far the slow rescoring of the whole frontier has come.

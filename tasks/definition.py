@@ -1,6 +1,6 @@
-"""Make the stored crawl follow its settings: new seeds, another scope, or another topic. Nothing is fetched again."""
+"""Make the stored crawl follow its settings: new seeds, another scope, topic or scorer. Nothing is fetched again."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from thresher.models.errors import ThresherError
 from thresher.models.hashing import hash63
@@ -8,12 +8,14 @@ from thresher.models.links import shark
 from thresher.models.links.evidence import pack_evidence, path_only
 from thresher.models.links.frontier import KnownUrl, UrlBatch
 from thresher.models.relevance.examples import example_profile
+from thresher.models.relevance.own_scorer import OwnScorer
 from thresher.models.web.urls import url_id
 from thresher.storage import definition, facts
 from thresher.storage.corpus import graph, scores
 from thresher.storage.crawl import Crawl
 from thresher.storage.crawling import frontier, hosts, journal, redirects, rounds, seeds, yields
 from thresher.storage.transaction import one_transaction
+from thresher.tasks.own_scoring import rescore_batch, stored_batches
 from thresher.tasks.page_changes import readmit
 from thresher.tasks.retrying import retry_after_changes
 from thresher.tasks.round.commit import save_hubs_and_dates, save_links
@@ -33,14 +35,22 @@ def apply_definition(run: Run) -> None:
     """Apply whatever has changed since the last run, wholly or not at all."""
     with one_transaction(run.crawl) as crawl, crawl.database.writing() as connection:
         changed, has_rounds = definition.changes(connection, crawl.settings), rounds.last_round(connection) > 0
+        own, marks = crawl.scorer, scores.verdicts(connection)
+        if own:
+            own.require_function()
+        has_new_scorer = crawl.scorer_name != definition.scorer_name(connection) or bool(own and own.rescores)
         definition.record(connection, crawl.settings)
+        definition.record_scorer(connection, crawl.scorer_name)
         has_new_seeds = bool(changed & definition.SEEDS)
         plant_seeds(crawl, have_changed=has_new_seeds, retry_private=has_new_seeds or "allow_network" in changed)
         seeds_set_scope = crawl.settings.stays_on_seed_sites or crawl.settings.include
         if has_rounds and (changed & definition.SCOPE or (has_new_seeds and seeds_set_scope)):
             apply_scope(crawl)
         retry_after_changes(crawl, connection)
-        if changed & definition.TOPIC:
+        if own and (has_new_scorer or "examples" in changed):
+            remarked = {url_id for url_id, _ in marks.items() ^ scores.verdicts(connection).items()}
+            apply_own_scorer(crawl, run.workers, own, None if has_new_scorer else remarked)
+        if changed & definition.TOPIC or has_new_scorer:
             refit(crawl)
             if has_rounds:
                 _change_topic(run.workers, crawl)
@@ -81,6 +91,15 @@ def apply_scope(crawl: Crawl) -> None:
             refusals = {row.id: admission.scope.refusal(row.url, is_seed=row.is_seed) for row in batch}
             frontier.regate(connection, batch, refusals)
             readmit(connection, refusals.keys(), admission)
+
+
+@step("apply scorer")
+def apply_own_scorer(crawl: Crawl, workers: Workers, scorer: OwnScorer, url_ids: Collection[int] | None) -> None:
+    """Have the user's own scorer score some stored pages, or all."""
+    with crawl.database.writing() as connection:
+        for batch in stored_batches(connection, url_ids):
+            workers.check_open()
+            rescore_batch(connection, scorer, batch)
 
 
 @step("rescore")

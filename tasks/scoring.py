@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from thresher.models.ranking.strategies import strategy_of
 from thresher.models.relevance.profile import Profile, Profiles
 from thresher.models.relevance.scorer import Scorer
+from thresher.models.relevance.threshold import RELEVANT
 from thresher.models.relevance.topic import Topic, words_of_examples
 from thresher.storage import Connection, definition, facts
-from thresher.storage.corpus import scores
+from thresher.storage.corpus import pages, scores
 from thresher.storage.corpus.scores import ScorerVersion
 from thresher.storage.crawl import RANKING_LOCK, Crawl
 from thresher.storage.folder import MODELS_FOLDER, archive_url
@@ -16,6 +19,8 @@ from thresher.storage.folder import MODELS_FOLDER, archive_url
 # The sample that a scorer is fitted on: the best pages, and others at random.
 _SAMPLE_BEST, _SAMPLE_OTHERS = 300, 900
 _RESCORE_BATCH = 2_000
+# With a scorer of the user's own and no topic, this many of its best pages stand in for examples.
+_STAND_INS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +39,7 @@ class Fitted:
 
 def topic_of(crawl: Crawl, version: ScorerVersion) -> Topic | None:
     """The topic, if there is one yet: one that is made from example pages must wait for them."""
-    text = crawl.settings.topic or (version.text if crawl.settings.examples else "")
+    text = crawl.settings.topic or ("" if crawl.settings.watches_sites else version.text)
     return Topic(text, tuple(crawl.settings.exclude)) if text else None
 
 
@@ -44,25 +49,41 @@ def load_scorer(crawl: Crawl, connection: Connection) -> tuple[Scorer, ScorerVer
     return replace(_unfitted(crawl, version), feedback=scores.feedback(connection)), version
 
 
-def fit_scorer(crawl: Crawl, connection: Connection, version: ScorerVersion, new: Mapping[int, Profile]) -> Fitted:
-    """Fit a scorer on a bounded sample of the stored pages, and on some that are not stored yet."""
+def fit_scorer(
+    crawl: Crawl,
+    connection: Connection,
+    version: ScorerVersion,
+    new: Mapping[int, Profile],
+    own_scores: Mapping[int, float] | None = None,
+) -> Fitted:
+    """Fit a scorer on a bounded sample of the stored pages, and on some that are not stored yet.
+
+    With a scorer of the user's own, it learns from the stored scores and the new `own_scores`, and gives none.
+    """
     sample = scores.sample(connection, best=_SAMPLE_BEST, others=_SAMPLE_OTHERS) | dict(new)
     marks = scores.verdicts(connection)
     examples = [sample[example] for example in sorted(scores.example_ids(connection)) if example in sample]
-    pages = facts.read(connection, facts.Fact.LAST_PAGE, 0) + len(new)
-    version = replace(version, fit=version.fit + 1, fitted_at=pages, text=words_of_examples(examples))
+    size = facts.read(connection, facts.Fact.LAST_PAGE, 0) + len(new)
+    version = replace(version, fit=version.fit + 1, fitted_at=size, text=words_of_examples(examples))
     if not sample:
         return Fitted(_unfitted(crawl, version), version, {})
     profiles = Profiles(list(sample), list(sample.values()))
+    if crawl.scorer:
+        known = {**pages.relevance_of(connection, sample), **(own_scores or {}), **marks}
+        best = sorted((page for page in sample if known[page] >= RELEVANT), key=lambda page: (-known[page], page))
+        version = replace(version, text=version.text or words_of_examples(sample[page] for page in best[:_STAND_INS]))
+        scorer = _unfitted(crawl, version).fit_to(profiles, np.array([known[page] for page in sample], float))
+        return Fitted(scorer, replace(version, language=scorer.language), {})
     scorer = _unfitted(crawl, version).fit(profiles, marks)
     relevance = dict(zip(sample, scorer.predict(profiles, marks).tolist(), strict=True))
     return Fitted(scorer, replace(version, language=scorer.language), relevance)
 
 
 def has_new_topic(crawl: Crawl) -> bool:
-    """Whether the settings have a topic that no run has applied yet. Until one does, all scores stay as they are."""
+    """Whether the topic or the scorer is not the one that a run last applied. Until one does, no score changes."""
     with crawl.database.reading() as connection:
-        return bool(definition.changes(connection, crawl.settings) & definition.TOPIC)
+        has_new_scorer = crawl.scorer_name != definition.scorer_name(connection)
+        return has_new_scorer or bool(definition.changes(connection, crawl.settings) & definition.TOPIC)
 
 
 def refit(crawl: Crawl, *, model: int | None = None) -> None:
@@ -82,6 +103,8 @@ def rescore(crawl: Crawl, best: int | None, *, oldest: int = 0) -> int:
 
     A running crawl can slip between the batches.
     """
+    if crawl.scorer:  # Its scores do not age.
+        return 0
     if best is not None and crawl.settings.watches_sites:  # Only a change of topic can move these scores.
         return 0
     with crawl.database.reading() as connection:

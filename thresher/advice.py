@@ -12,9 +12,8 @@ def advice(settings: Settings, status: Status, name: str) -> list[str]:
     lines = []
     if status.failed_rounds:
         numbers = ", ".join(str(number) for number, _ in status.failed_rounds)
-        lines.append(
-            f"Failed rounds: {numbers}. Mend the cause, then run `thresher rerun {name}` or choose Retry in the UI."
-        )
+        how = " --scorer MODULE:FUNCTION`" if settings.has_own_scorer else "` or choose Retry in the UI"
+        lines.append(f"Failed rounds: {numbers}. Mend the cause, then run `thresher rerun {name}{how}.")
     if settings.watches_sites or not status.pages:
         return lines
     if not status.relevant:

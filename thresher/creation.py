@@ -1,12 +1,13 @@
-"""Turn the flags of `thresher crawl` into a crawl's folder. Bad input is refused before anything is written."""
+"""Turn the settings that a user gives into a crawl's folder. Bad input is refused before anything is written."""
 
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 from thresher.models import limits
 from thresher.models.errors import BusyError, ThresherError
@@ -21,18 +22,27 @@ from thresher.storage.folder import (
     check_can_create,
     is_crawl,
     merge_settings,
+    remember,
     save_settings,
     saved_values,
     with_id,
     write_atomically,
 )
 
+# These act on later flows, so for one run they would mean nothing.
+_LASTING = {"crawl_schedule", "nightly_schedule", "timezone", "candidate_days", "archive_to"}
 
-def prepare_crawl(folder: Path, flags: dict[str, Any], *, needs_seed: bool = True) -> dict[str, Any]:
+
+def prepare_crawl(
+    folder: str | os.PathLike[str], flags: Mapping[str, Any], *, needs_seed: bool = True
+) -> dict[str, Any]:
     """Create or update a crawl, and return the limits that hold for this run only."""
+    folder, flags = Path(folder), plain_flags(flags)
     check_can_create(folder)
     saved = saved_values(folder)
     before = merge_settings(saved, {}, str(folder / SETTINGS_FILE))
+    if before.id and flags.get("id", before.id) != before.id:
+        raise ThresherError(f"{folder} has the id {before.id}, under which its data is stored. It cannot be changed.")
     files = _read_inputs(flags)
     for name in "seeds", "listed_seeds", "examples":
         if name in flags:
@@ -51,12 +61,29 @@ def prepare_crawl(folder: Path, flags: dict[str, Any], *, needs_seed: bool = Tru
                 if not is_new:  # A crawl of a newer format is refused before its settings change.
                     crawl.database.migrate()
                 save_settings(folder, settings)
+                remember(folder, **settings.model_dump(include=_LASTING & set(flags)))
                 crawl.database.migrate()
                 for name, content in files.items():
                     write_atomically(folder / name, content)
         except BusyError:
             raise BusyError.crawling(folder) from None
     return settings.model_dump(include=set(Limits.model_fields) & set(flags))
+
+
+def plain_flags(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of a program's arguments in the form of flags, without those that are None."""
+    return {name: _plain(name, value) for name, value in settings.items() if value is not None}
+
+
+def _plain(name: str, value: Any) -> Any:
+    field = Settings.model_fields.get(name)
+    if not field or get_origin(field.annotation) is not list:
+        return value.total_seconds() if isinstance(value, timedelta) else value
+    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    items = [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]
+    if wrong := [item for item in items if not isinstance(item, str)]:
+        raise ThresherError(f"{name} takes text or a list of texts, not {type(wrong[0]).__name__}.")
+    return items
 
 
 def _read_inputs(flags: dict[str, Any]) -> dict[str, bytes]:

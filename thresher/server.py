@@ -1,6 +1,7 @@
 """The Prefect server that flows report to: the user's own, that of `thresher serve`, or a private one.
 
-Nothing here imports Prefect before its settings are in the environment, because Prefect reads them once.
+Prefect reads its settings once. So they go into the environment, for a Prefect that is imported later and for other
+processes, and into a context of settings, for one that is imported already.
 """
 
 import fcntl
@@ -13,7 +14,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from platformdirs import user_state_path
 
 from thresher.models.errors import ServerLostError, ThresherError
 from thresher.models.setting_values import without_password
+from thresher.process import CONSOLE_LEVEL, TASK_LEVEL, Shared, quiet_prefect, variables
 
 NO_USAGE_REPORTS = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -96,25 +98,72 @@ def home() -> Path:
     return Path(os.environ.get("PREFECT_HOME") or user_state_path("thresher") / "prefect").absolute()
 
 
+_environment: Shared[dict[str, str]] = Shared()
+_own: Shared[Server] = Shared()
+
+
 @contextmanager
 def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
     """Point this process at a server, starting one if need be. With `ui_port`, that one serves the UI and schedules."""
-    os.environ.update(NO_USAGE_REPORTS)
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # Logs go to the UI.
-    # Not seven "Completed" a round.
-    os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
-    if users_own := os.environ.get("PREFECT_API_URL"):
-        yield Server(users_own, is_ours=False)
-        return
+    is_loaded = "prefect.context" in sys.modules
+    # Logs go to the UI, and without seven "Completed" a round.
+    levels = {} if is_loaded else {CONSOLE_LEVEL: "CRITICAL", TASK_LEVEL: "WARNING"}
+    values = {name: os.environ.get(name, level) for name, level in levels.items()} | NO_USAGE_REPORTS
+    with ExitStack() as stack:
+        stack.enter_context(_environment.using(lambda: variables(**values)))
+        with _own.lock:
+            url = (is_loaded and _address_in_use()) or os.environ.get("PREFECT_API_URL")
+            if url and not (_own.value and _own.value.url == url):
+                server = Server(url, is_ours=False)
+            else:
+                server = stack.enter_context(_own.using(lambda: _own_server(ui_port)))
+        if is_loaded:
+            stack.enter_context(_reporting_to(server.url))
+        yield server
+
+
+def _address_in_use() -> str | None:
+    """The server in Prefect's settings, or else the temporary one that Prefect started for the calling flow or task."""
+    from prefect.context import AsyncClientContext, SyncClientContext
+    from prefect.settings import get_current_settings
+
+    caller = SyncClientContext.get() or AsyncClientContext.get()
+    return get_current_settings().api.url or (str(caller.client.api_url) if caller else None)
+
+
+@contextmanager
+def _reporting_to(url: str) -> Iterator[None]:
+    """Set up this context for a Prefect that is imported already."""
+    from prefect.context import TaskRunContext
+    from prefect.settings import temporary_settings
+    from prefect.transactions import Transaction
+
+    with ExitStack() as stack:
+        if url != _address_in_use():
+            keys = {f"api.{name}": os.environ.get(f"PREFECT_API_{name.upper()}") for name in ("auth_string", "key")}
+            updates: dict[Any, object] = {"api.url": url, "cloud.enable_orchestration_telemetry": False}
+            updates.update((name, key) for name, key in keys.items() if key)
+            stack.enter_context(temporary_settings(updates))
+        # A calling task would get our logs and artifacts, and its transaction would keep every step's batch in memory.
+        calling: Any
+        for calling in TaskRunContext.__var__, Transaction.__var__:
+            stack.callback(calling.reset, calling.set(None))
+        stack.enter_context(quiet_prefect())
+        yield
+
+
+@contextmanager
+def _own_server(ui_port: int | None) -> Iterator[Server]:
     home().mkdir(parents=True, exist_ok=True)
     is_own_home = not os.environ.get("PREFECT_HOME")
     # A crawl's proxy is for pages. Calls to a server on loopback must not go through one.
     no_proxy = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
     with ExitStack() as stack:
-        stack.enter_context(_variables(PREFECT_HOME=str(home()), no_proxy=no_proxy, NO_PROXY=no_proxy))
+        stack.enter_context(variables(PREFECT_HOME=str(home()), no_proxy=no_proxy, NO_PROXY=no_proxy))
         notice = home() / "serving"
         if ui_port is None and notice.exists() and _is_healthy(url := notice.read_text()):
-            stack.enter_context(_variables(PREFECT_API_URL=url))
+            stack.enter_context(variables(PREFECT_API_URL=url))
+            stack.callback(_send_what_is_queued, url)
             yield Server(url)
             return
         starting = stack.enter_context(ExitStack())
@@ -122,12 +171,12 @@ def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
         fcntl.flock(starting.enter_context((home() / "starting.lock").open("a")), fcntl.LOCK_EX)
         port = _free_port(ui_port or 0)
         url = f"http://127.0.0.1:{port}/api"
-        stack.enter_context(_variables(PREFECT_API_URL=url))
+        stack.enter_context(variables(PREFECT_API_URL=url))
         environment = dict(os.environ)
         if ui_port is None:
             # It travels in the environment, which other users cannot read. Prefect hands it on to Dask's workers.
             token = f"thresher:{secrets.token_urlsafe()}"
-            stack.enter_context(_variables(PREFECT_API_AUTH_STRING=token))
+            stack.enter_context(variables(PREFECT_API_AUTH_STRING=token))
             environment = _PRIVATE | dict(os.environ) | {"PREFECT_SERVER_API_AUTH_STRING": token}
         process = stack.enter_context(_server_process(port, environment, is_own_home=is_own_home))
         if ui_port is not None:
@@ -137,23 +186,10 @@ def prefect_server(*, ui_port: int | None = None) -> Iterator[Server]:
 
 
 @contextmanager
-def _variables(**values: str) -> Iterator[None]:
-    """Set environment variables for the length of a block, so that the next server does not take them as the user's."""
-    before = {name: os.environ[name] for name in values if name in os.environ}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values:
-            os.environ.pop(name, None)
-        os.environ.update(before)
-
-
-@contextmanager
 def _server_process(
     port: int, environment: dict[str, str], *, is_own_home: bool
 ) -> Iterator["subprocess.Popen[bytes]"]:
-    environment = environment | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"}
+    environment = environment | {CONSOLE_LEVEL: "WARNING"}
     options = ["--child", "--own-home"] if is_own_home else ["--child"]
     with (home() / "server.log").open("wb") as log:
         # In a session of its own, so that Ctrl-C reaches only us. It ends when its standard input closes.
@@ -164,8 +200,7 @@ def _server_process(
     try:
         yield process
     finally:
-        if "prefect" in sys.modules and process.poll() is None and _is_healthy(f"http://127.0.0.1:{port}/api"):
-            _send_what_is_queued()
+        _send_what_is_queued(f"http://127.0.0.1:{port}/api")
         with suppress(subprocess.TimeoutExpired):
             process.communicate(timeout=3)
         with suppress(ProcessLookupError):
@@ -173,12 +208,17 @@ def _server_process(
         process.wait()
 
 
-def _send_what_is_queued() -> None:
+def _send_what_is_queued(url: str) -> None:
+    """Also ends Prefect's senders, which would otherwise take the next server's events to this one."""
+    if "prefect.context" not in sys.modules:
+        return
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    EventsWorker.drain_all(timeout=2)
-    APILogWorker.drain_all(timeout=2)
+    seconds = 2 if _is_healthy(url) else 0
+    with ThreadPoolExecutor(1) as thread:  # Beside a running event loop, as in a notebook, they would not wait.
+        for sender in EventsWorker, APILogWorker:
+            thread.submit(sender.drain_all, timeout=seconds).result()
 
 
 def _free_port(wanted: int) -> int:

@@ -94,8 +94,22 @@ class Scorer:
         ridge = ridge.partial_fit(compared.dense, targets, weights=np.where(is_marked, _MARK_WEIGHT, 1))
         feedback = replace(feedback, similar=ridge.solve(penalty=_SIMILAR_PENALTY))
         relevance = np.where(is_marked, verdicts, compared.relevance(feedback))
-        sides = relevance / (relevance.sum() + 1) - (1 - relevance) / ((1 - relevance).sum() + 1)
-        return replace(scorer, feedback=replace(feedback, contrast=Direction.of(pages, compared.topical, sides)))
+        return replace(scorer, feedback=replace(feedback, contrast=_contrast(pages, compared.topical, relevance)))
+
+    def fit_to(self, pages: Profiles, relevance: Floats) -> Self:
+        """Learn from another scorer's scores what links are to be read against. The result cannot `predict`."""
+        contrast, evidence = _contrast(pages, np.zeros((len(pages), 0), np.float32), relevance), relevance @ relevance
+        feedback = Feedback(
+            extension=contrast,
+            contrast=contrast,
+            confidence=float(evidence / (evidence + _HALF_CONFIDENCE)),
+            trust=0.0,
+            level=0.0,
+            member_ids=np.zeros(0, np.int64),
+            member_bias=np.zeros(0),
+            similar=np.zeros(0),
+        )
+        return replace(self, language=pages.main_language, feedback=feedback)
 
     def predict(self, pages: Profiles, marks: Mapping[int, bool]) -> Floats:
         """The relevance of each page, from 0 to 1. A mark overrules the model."""
@@ -168,6 +182,12 @@ class _Comparison:
         share = feedback.confidence**_PATIENCE
         relevance = sigmoid(share * learned + (1 - share) * _ANCHORED_SCALE * anchored)
         return floats(relevance * self.pages.vectors.any(axis=1))  # A page without words is about nothing.
+
+
+def _contrast(pages: Profiles, topical: Floats, relevance: Floats) -> Direction:
+    """The mean of the relevant pages, less that of the others."""
+    sides = relevance / (relevance.sum() + 1) - (1 - relevance) / ((1 - relevance).sum() + 1)
+    return Direction.of(pages, topical, sides)
 
 
 def _with_marks(guesses: Floats, verdicts: Floats, pages: Profiles) -> Floats:

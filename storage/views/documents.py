@@ -1,8 +1,9 @@
 """Whole pages, for export and search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from decimal import Decimal
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
@@ -61,19 +62,27 @@ def numbered(connection: Connection, numbers: Sequence[int]) -> list[ExportedPag
             url=row.url,
             title=row.title,
             text=decompress(row.text).decode(),
-            relevance=int(row.relevance * 10_000) / 10_000,  # Rounded down, so that it agrees with `relevant`.
+            # Rounded down, so that it agrees with `relevant`; in decimal, so that 0.57 does not become 0.5699.
+            relevance=int(Decimal(repr(row.relevance)) * 10_000) / 10_000,
             relevant=row.relevance >= RELEVANT,
-            keywords=names_in(row.profile)[1 : 1 + _KEYWORDS],
+            keywords=keywords_in(row.profile),
             language=row.language,
-            published=row.published and _moment(row.published),
-            fetched_at=_moment(row.fetched_at),
-            changed_at=_moment(row.changed_at),
-            gone_at=row.gone_at and _moment(row.gone_at),
+            published=row.published and moment(row.published),
+            fetched_at=moment(row.fetched_at),
+            changed_at=moment(row.changed_at),
+            gone_at=row.gone_at and moment(row.gone_at),
             site=row.site,
             model=row.model,
         )
         for row in (rows[number] for number in numbers)
     ]
+
+
+def numbers_of(connection: Connection, url_ids: Collection[int] | None) -> dict[int, int]:
+    """The numbers of the pages at some URLs, or of all, hidden ones included."""
+    conditions = [] if url_ids is None else [among(connection, pages.c.url_id, url_ids)]
+    query = select(pages.c.url_id, pages.c.number).where(*conditions).order_by(pages.c.number)
+    return dict(connection.execute(query).all())
 
 
 def languages(connection: Connection) -> list[str]:
@@ -88,5 +97,11 @@ def keywords_of_best(connection: Connection, most: int) -> list[list[str]]:
     return [names_in(packed)[1:] for packed in connection.scalars(best)]
 
 
-def _moment(seconds: float) -> datetime:
+def keywords_in(profile: bytes) -> list[str]:
+    """The heaviest keywords of a packed profile."""
+    return names_in(profile)[1 : 1 + _KEYWORDS]
+
+
+def moment(seconds: float) -> datetime:
+    """A stored time, as records give it."""
     return datetime.fromtimestamp(int(seconds), UTC)

@@ -1,21 +1,23 @@
 """Work out what a round's responses do to the stored pages, and score the pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from thresher.models.links.outlinks import NO_OUTLINKS
 from thresher.models.outcomes import Outcome
 from thresher.models.pages.life import PageChanges, Verdict, Visit, apply_visits
 from thresher.models.reading import Reading
+from thresher.models.relevance.own_scorer import OwnScorer
 from thresher.models.relevance.profile import Profile, Profiles
 from thresher.models.relevance.scorer import Scorer
 from thresher.models.web.sites import belongs_to
 from thresher.models.web.urls import url_id
 from thresher.storage import Connection, facts
-from thresher.storage.corpus import addresses, scores
+from thresher.storage.corpus import addresses, pages, scores
 from thresher.storage.corpus.scores import ScorerVersion
 from thresher.storage.crawl import Crawl
 from thresher.storage.crawling.journal import Fetched
+from thresher.tasks.own_scoring import check_scorer, fetched_page, own_relevance
 from thresher.tasks.round.parse import Parsed
 from thresher.tasks.rules import admission_of
 from thresher.tasks.scoring import Fitted, fit_scorer, load_scorer
@@ -59,7 +61,10 @@ class Scored:
 def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
     """Give each page its relevance, after letting it teach the scorer if a new fit is due."""
     with crawl.database.reading() as connection:
+        check_scorer(crawl, connection)
         judged, changes = _judge(crawl, connection, parsed)
+        marks = scores.verdicts(connection)
+        own = _own_scores(crawl.scorer, connection, judged, marks) if crawl.scorer else None
         profiles = {one.reading.url_id: Profile.unpack(one.reading.page.profile) for one in judged if one.reading.page}
         originals = {
             one.reading.url_id: profiles[one.reading.url_id]
@@ -71,10 +76,26 @@ def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
         grown = stored + len(originals) - version.fitted_at
         fitted = None
         if originals and (stored < _YOUNG_CRAWL or grown >= min(_GROWTH_TO_REFIT * stored, _MOST_PAGES_PER_FIT)):
-            fitted = fit_scorer(crawl, connection, version, originals)
+            fitted = fit_scorer(crawl, connection, version, originals, own)
             scorer, version = fitted.scorer, fitted.version
-        marks = scores.verdicts(connection)
+    if own is not None:
+        values = (own.get(one.reading.url_id, 0.0) for one in judged)
+        judged = [replace(one, relevance=value, closeness=value) for one, value in zip(judged, values, strict=True)]
+        return Scored(judged, changes, scorer, replace(version, model=0), fitted)
     return Scored(_with_scores(judged, profiles, scorer, marks), changes, scorer, version, fitted)
+
+
+def _own_scores(
+    scorer: OwnScorer, connection: Connection, judged: Sequence[Judged], marks: Mapping[int, bool]
+) -> dict[int, float]:
+    """Ask the user's scorer about new texts. The others keep the scores that it gave them."""
+    stored = pages.relevance_of(connection, [one.reading.url_id for one in judged if one.reading.page])
+    new = {
+        one.reading.url_id: fetched_page(one.fetched.fetch.url, one.fetched.fetch.fetched_at, one.reading.page)
+        for one in judged
+        if one.reading.page and (one.verdict.is_new_version or one.reading.url_id not in stored)
+    }
+    return stored | own_relevance(scorer, new, marks)
 
 
 def _with_scores(

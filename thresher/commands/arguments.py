@@ -1,24 +1,25 @@
 """The arguments that commands share, and the flags that are made from the settings model."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, TypeVar, get_origin
 
 import typer
 from pydantic import BaseModel
 
-from thresher.models.errors import ThresherError
-from thresher.models.web.urls import typed_url
 from thresher.records import Format
-
-if TYPE_CHECKING:
-    from thresher.storage import Connection
-    from thresher.storage.crawl import Crawl
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The crawl's folder.", show_default=False)]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the records.")]
+ScorerOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODULE:FUNCTION",
+        help="Your own function from a list of pages to their relevance. It is never saved, so give it to every run. "
+        "built-in goes back to the topic.",
+    ),
+]
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
 
@@ -45,24 +46,3 @@ def with_flags(*groups: type[BaseModel]) -> Callable[[_Command], _Command]:
         return command
 
     return add_flags
-
-
-def given(flags: dict[str, Any]) -> dict[str, Any]:
-    """The flags that were typed."""
-    return {name: value for name, value in flags.items() if value is not None}
-
-
-def address(text: str) -> str:
-    """A URL argument."""
-    if not (url := typed_url(text)):
-        raise ThresherError(f"{text!r} is not a web address.")
-    return url
-
-
-@contextmanager
-def reading(folder: Path) -> Iterator[tuple["Crawl", "Connection"]]:
-    """Open a crawl for a command that only reads."""
-    from thresher.storage.crawl import open_crawl
-
-    with open_crawl(folder) as crawl, crawl.database.reading() as connection:
-        yield crawl, connection

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from thresher.commands.arguments import Folder, address
+import thresher
+from thresher.commands.arguments import Folder
 from thresher.models.errors import ThresherError
 from thresher.models.text.counting import counted
 from thresher.models.web.urls import host_of, path_of
@@ -22,21 +23,12 @@ def mark(
     """Say whether a page is on topic. Similar pages and links move with it."""
     if is_relevant is None:
         raise ThresherError("Say which: --relevant or --irrelevant.")
-    from thresher.storage.crawl import open_crawl
-    from thresher.storage.views import overview
-    from thresher.tasks import marking
-
-    with open_crawl(folder) as crawl:
-        with crawl.database.reading() as connection:
-            before = overview.status(connection).relevant
-        if not marking.mark(crawl, address(url), is_relevant=is_relevant):
-            say("Marked. The next run fetches it first." if is_relevant else "Marked. It will not be fetched.")
-            return
-        with crawl.database.reading() as connection:
-            say(
-                f"Marked. The crawl now has {counted(overview.status(connection).relevant, 'relevant page')}; "
-                f"it had {before:,}."
-            )
+    before = thresher.status(folder).relevant
+    if thresher.mark(folder, url, relevant=is_relevant):
+        now = thresher.status(folder).relevant
+        say(f"Marked. The crawl now has {counted(now, 'relevant page')}; it had {before:,}.")
+    else:
+        say("Marked. The next run fetches it first." if is_relevant else "Marked. It will not be fetched.")
 
 
 def forget(
@@ -49,6 +41,7 @@ def forget(
     ],
 ) -> None:
     """Drop a site's pages, phrases and stored responses, and never fetch it again."""
+    from thresher.actions import address
     from thresher.models.web.sites import site_of_host
     from thresher.running import flows_ready
     from thresher.storage.crawl import open_crawl

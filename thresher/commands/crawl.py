@@ -2,11 +2,12 @@
 
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
-from thresher.commands.arguments import Folder, given, reading, with_flags
+import thresher
+from thresher.commands.arguments import Folder, ScorerOption, with_flags
 from thresher.models.errors import ThresherError
 from thresher.models.settings import Definition, Limits
 from thresher.models.text.counting import counted
@@ -17,27 +18,28 @@ _SEEDS_SHOWN, _FAILURES_SHOWN = 30, 3
 
 
 @with_flags(Definition, Limits)
-def crawl(folder: Folder, **flags: Any) -> None:
+def crawl(
+    folder: Folder,
+    scorer: ScorerOption = None,
+    rescore: Annotated[bool, typer.Option("--rescore", help="Have --scorer score the stored pages again.")] = False,
+    **flags: Any,
+) -> None:
     """Create or continue a crawl. Later runs need only DIR.
 
     Seeds and examples add to those that the crawl has. Other options replace their saved values.
     """
-    from thresher.creation import prepare_crawl
-    from thresher.running import run_crawl
-
-    was_interrupted = run_crawl(folder, prepare_crawl(folder, given(flags)))
-    summarise(folder)
-    if was_interrupted:
+    summary = thresher.crawl(folder, scorer=scorer, rescore=rescore, show_progress=True, **flags)
+    _fail_without_pages(folder, summary)
+    summarise(folder, summary)
+    if summary.was_interrupted:
         raise typer.Exit(_INTERRUPTED)
 
 
-def summarise(folder: Path) -> None:
-    """Say how the crawl stands, why it stopped and what to run next."""
-    from thresher.advice import advice
+def _fail_without_pages(folder: Path, status: "thresher.Summary") -> None:
+    from thresher.storage.crawl import open_snapshot
     from thresher.storage.views import overview
 
-    with reading(folder) as (opened, connection):
-        status = overview.status(connection)
+    with open_snapshot(folder) as (_, connection):
         if not status.pages and (failed := overview.failed_seeds(connection)):
             more = [f"  and {len(failed) - _SEEDS_SHOWN:,} more"] * (len(failed) > _SEEDS_SHOWN)
             raise ThresherError(
@@ -48,12 +50,14 @@ def summarise(folder: Path) -> None:
     if status.failed_rounds and not status.pages:
         number, cause = status.failed_rounds[0]
         raise ThresherError(f"Round {number} failed: {cause}\nMend that, and run `thresher rerun {folder}`.")
+
+
+def summarise(folder: Path, status: "thresher.Summary") -> None:
+    """Say how the crawl stands, why it stopped and what to run next."""
     name = shlex.quote(str(folder))
     say(f"The crawl stopped because {status.stop_reason or 'it was interrupted'}.")
     found = (
-        ""
-        if opened.settings.watches_sites
-        else f", of which {status.relevant:,} are relevant (harvest {status.harvest:.0%})"
+        "" if status.watches_sites else f", of which {status.relevant:,} are relevant (harvest {status.harvest:.0%})"
     )
     say(
         f"Over all runs it has {counted(status.pages, 'page')} from {counted(status.sites, 'site')} "
@@ -61,7 +65,7 @@ def summarise(folder: Path) -> None:
     )
     for number, cause in status.failed_rounds[-_FAILURES_SHOWN:]:
         say(f"Round {number} failed: {cause}")
-    for line in advice(opened.settings, status, name):
+    for line in status.advice:
         say(line)
     steps = {
         f"export {name}": "the relevant pages, best first",

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thresher.commands.arguments import Folder, address, reading
+from thresher.commands.arguments import Folder
 from thresher.models.errors import ThresherError
 from thresher.models.outcomes import Outcome, State
 from thresher.models.ranking.parts import PARTS
@@ -21,19 +21,21 @@ _BAR_WIDTH = 24
 
 def explain(folder: Folder, url: Annotated[str, typer.Argument(metavar="URL", show_default=False)]) -> None:
     """Say why a page was fetched, skipped or scored as it was."""
+    from thresher.actions import address
     from thresher.models.web.sites import belongs_to
+    from thresher.storage.crawl import open_snapshot
     from thresher.storage.crawling import hosts
     from thresher.storage.views.paths import story_of
 
     url = address(url)
-    with reading(folder) as (crawl, connection):
+    with open_snapshot(folder) as (crawl, connection):
         story = story_of(connection, url_id(url)) or story_of(connection, url_id(url.replace("https://", "http://", 1)))
         forgotten = hosts.sites_with(connection, hosts.Standing.FORGOTTEN)
     if not story and any(belongs_to(url, site) for site in forgotten):
         raise ThresherError(f"Nothing is known of {url}. {Outcome.FORGOTTEN.advice}")
     if not story:
         raise ThresherError(f"The crawl has not met {url}: no page that it fetched links there, except with nofollow.")
-    show(story.path[-1].url, *_fate(story), *_verdict(story), "", "Path from a seed:")
+    show(story.path[-1].url, *_fate(story), *_verdict(story, crawl.scorer_name), "", "Path from a seed:")
     for step in story.path:
         relevance = "    " if step.relevance is None else f"{step.relevance:.2f}"
         show(
@@ -84,13 +86,15 @@ def _fate(story: "UrlStory") -> list[str]:
     return lines
 
 
-def _verdict(story: "UrlStory") -> list[str]:
+def _verdict(story: "UrlStory", own_scorer: str) -> list[str]:
     page = story.path[-1]
     if page.relevance is None:
         return []
     source = (
         "you said so"
         if story.mark is not None
+        else f"by {own_scorer}"
+        if own_scorer
         else f"topic model {story.model}"
         if story.model
         else "before the first training"

@@ -5,21 +5,14 @@ from typing import Annotated
 
 import typer
 
-from thresher.commands.arguments import Folder, reading
-from thresher.models.errors import ThresherError
+import thresher
+from thresher.commands.arguments import Folder, ScorerOption
 from thresher.terminal import say
 
 
 def nightly(folder: Folder) -> None:
     """Promote and clean phrases, retrain the topic vectors, and archive."""
-    from thresher.running import flows_ready
-
-    with reading(folder) as (crawl, _):
-        path = str(crawl.folder)
-    with flows_ready():
-        from thresher.flows.nightly import nightly_flow
-
-        say(nightly_flow(path))
+    say(thresher.nightly(folder))
 
 
 def archive(
@@ -44,40 +37,19 @@ def archive(
 def rerun(
     folder: Folder,
     number: Annotated[int | None, typer.Argument(metavar="[ROUND]", help="By default, all failed rounds.")] = None,
+    scorer: ScorerOption = None,
 ) -> None:
     """Redo failed rounds. Nothing that they had stored is fetched again."""
-    from thresher.running import flows_ready
-    from thresher.storage.crawl import CRAWL_LOCK
-    from thresher.storage.crawling import rounds, runs
+    from thresher.storage.crawl import CRAWL_LOCK, open_crawl
 
-    with reading(folder) as (crawl, connection):
-        failed = [
-            stored
-            for stored in rounds.rounds_in(connection, rounds.RoundState.FAILED)
-            if number in {None, stored.number}
-        ]
-        limits = {stored.number: runs.limits_of(connection, stored.run) for stored in failed}
-        if number is not None and not rounds.get_round(connection, number):
-            raise ThresherError(f"{folder} has no round {number}.")
-        if not failed:
-            say(
-                "No round has failed."
-                if number is None
-                else f"Round {number} has not failed, so there is nothing to redo."
-            )
-            return
-        if crawl.database.is_locked(CRAWL_LOCK):
+    with open_crawl(folder) as crawl:
+        if crawl.database.is_locked(CRAWL_LOCK) and thresher.status(folder).failed_rounds:
             say("Waiting for the running crawl to end.")
-    with flows_ready():
-        from thresher.flows.launch import rerun_round
-
-        errors = {stored.number: rerun_round(crawl.folder, stored, limits[stored.number]) for stored in failed}
-    for done in (done for done, error in errors.items() if not error):
-        say(f"Round {done} is done.")
-    if any(errors.values()):
-        raise ThresherError(
-            "\n".join(f"Round {again} failed again: {error}" for again, error in errors.items() if error)
-        )
+    done = thresher.rerun(folder, number, scorer=scorer)
+    nothing = (
+        "No round has failed." if number is None else f"Round {number} has not failed, so there is nothing to redo."
+    )
+    say("\n".join(f"Round {one} is done." for one in done) or nothing)
 
 
 def serve(

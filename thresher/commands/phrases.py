@@ -1,18 +1,15 @@
 """`thresher phrases`."""
 
-from datetime import date
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from thresher.commands.arguments import Folder, FormatOption, reading
+import thresher
+from thresher.commands.arguments import Folder, FormatOption
 from thresher.models.charts import sparkline
 from thresher.models.errors import ThresherError
 from thresher.records import Format, write_records
 from thresher.terminal import say
-
-if TYPE_CHECKING:
-    from thresher.storage import Connection
 
 
 def phrases(
@@ -30,43 +27,24 @@ def phrases(
     form: FormatOption = "table",
 ) -> None:
     """List the phrases that spread across sites, as the last nightly run found them."""
-    from thresher.storage.views import phrase_lists
-
     if as_of and not trending:
         raise ThresherError("--as-of goes with --trending.")
-    with reading(folder) as (_, connection):
-        best = phrase_lists.top(connection, top or 30)
-        if not best:
-            say(f"No phrase has been promoted yet. `thresher nightly {folder}` promotes those that have spread.")
-        elif trending:
-            _list_trends(connection, as_of, top or 10, form)
-        else:
-            write_records(
-                (line._replace(score=round(line.score, 3))._asdict() for line in best),
-                phrase_lists.PhraseLine._fields,
-                form,
-            )
-
-
-def _list_trends(connection: "Connection", as_of: str | None, most: int, form: Format) -> None:
-    from thresher.storage.views.phrase_lists import TRENDS_KEPT, latest_trends
-
-    try:
-        day = date.fromisoformat(as_of) if as_of else None
-    except ValueError:
-        raise ThresherError(f"--as-of {as_of!r} is not a date such as 2026-07-31.") from None
-    if day or most > TRENDS_KEPT:
-        from thresher.storage.corpus.trends import trends_up_to
-
-        found = trends_up_to(connection, most, day)
+    if not (best := thresher.phrases(folder, top=top or 30)):
+        say(f"No phrase has been promoted yet. `thresher nightly {folder}` promotes those that have spread.")
+    elif trending:
+        _list_trends(thresher.trends(folder, top=top or 10, as_of=as_of or None), form)
     else:
-        found = latest_trends(connection)
+        records = (line._replace(score=round(line.score, 3))._asdict() for line in best)
+        write_records(records, thresher.PhraseLine._fields, form)
+
+
+def _list_trends(found: "thresher.Trending | None", form: Format) -> None:
     if not found:
         say("No trends: no page has a publication date.")
         return
     say(f"Trends in the seven days up to {found.last_day}. {found.obstacle}".strip())
     columns = ["phrase", "sites", "pages", "score", "chart", "weekly_share", "variants", "examples"]
-    records = [trend.model_dump() | {"chart": sparkline(trend.weekly_share)} for trend in found.trends[:most]]
+    records = [trend.model_dump() | {"chart": sparkline(trend.weekly_share)} for trend in found.trends]
     if form == "table":
         columns.remove("weekly_share")
         records = [row | {"variants": row["variants"][:3], "examples": row["examples"][:1]} for row in records]

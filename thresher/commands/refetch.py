@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from thresher.commands.arguments import Folder, address
+from thresher.commands.arguments import Folder
 from thresher.models.errors import ThresherError
 from thresher.models.outcomes import Outcome
 from thresher.models.setting_values import url_pattern
@@ -29,6 +29,7 @@ def refetch(
     ] = None,
 ) -> None:
     """Make URLs due, so that the next crawl requests them first, whatever the share for revisits."""
+    from thresher.actions import address
     from thresher.storage.crawl import open_crawl
     from thresher.tasks import retrying
 

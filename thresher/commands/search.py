@@ -1,10 +1,12 @@
 """`thresher search`."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from thresher.commands.arguments import Folder, FormatOption, reading
+import thresher
+from thresher.commands.arguments import Folder, FormatOption
 from thresher.records import write_records
 from thresher.terminal import say, show
 
@@ -21,29 +23,13 @@ def search(
     form: FormatOption = "table",
 ) -> None:
     """Search the text of the stored pages."""
-    from thresher.models.text.query import parse_query, snippet, stemmings
-    from thresher.storage.corpus import search as index
-    from thresher.storage.views import documents
+    from thresher.models.text.query import parse_query
 
-    runs = parse_query(" ".join(query))
-    with reading(folder) as (_, connection):
-        stemmed = stemmings(runs, documents.languages(connection)) if runs else []
-        scores = dict(index.best_matches(connection, stemmed, top)) if stemmed else {}
-        pages = documents.numbered(connection, list(scores))
-    records = [
-        {
-            "url": page.url,
-            "title": page.title,
-            "snippet": snippet(page.text, runs, page.language),
-            "score": score,
-            "relevance": page.relevance,
-        }
-        for page, score in zip(pages, scores.values(), strict=True)
-    ]
-    if not records:
-        say("No page matches." if runs else "The query has no words.")
+    text = " ".join(query)
+    if not (hits := thresher.search(folder, text, top=top)):
+        say("No page matches." if parse_query(text) else "The query has no words.")
     if form != "table":
-        write_records(records, ["url", "title", "snippet", "score", "relevance"], form)
+        write_records(map(asdict, hits), thresher.Hit.__slots__, form)
         return
-    for record in records:
-        show(str(record["title"] or "(no title)"), f"  {record['url']}", f"  {record['snippet']}", "")
+    for hit in hits:
+        show(hit.title or "(no title)", f"  {hit.url}", f"  {hit.snippet}", "")

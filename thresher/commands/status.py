@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import asdict
 
-from thresher.commands.arguments import Folder, FormatOption, reading
+from thresher.commands.arguments import Folder, FormatOption
 from thresher.models.text.counting import counted
 from thresher.records import write_records
 from thresher.terminal import local_time, show
@@ -14,10 +14,10 @@ _SUGGESTIONS = 3
 def status(folder: Folder, form: FormatOption = "table") -> None:
     """Show progress, harvest, failed rounds, why the last run stopped, and what to try next."""
     from thresher.advice import advice
-    from thresher.storage.crawl import CRAWL_LOCK
+    from thresher.storage.crawl import CRAWL_LOCK, open_snapshot
     from thresher.storage.views import overview
 
-    with reading(folder) as (crawl, connection):
+    with open_snapshot(folder) as (crawl, connection):
         now, settings = overview.status(connection), crawl.settings
         hubs = [] if settings.watches_sites else overview.seed_suggestions(connection, _SUGGESTIONS)
         is_running = now.stop_reason is None and crawl.database.is_locked(CRAWL_LOCK)
@@ -37,8 +37,10 @@ def status(folder: Folder, form: FormatOption = "table") -> None:
         if now.last_started
         else "none yet"
     )
+    no_topic = "none; it watches sites" if settings.watches_sites else "none"
     lines = {
-        "Topic": settings.topic or ("none; it watches sites" if settings.watches_sites else "that of its examples"),
+        "Topic": settings.topic or ("that of its examples" if settings.examples else no_topic),
+        **({"Scorer": crawl.scorer_name} if crawl.scorer else {}),
         "Requests": f"{now.requests:,} in {counted(now.rounds, 'round')}",
         "Pages": f"{now.pages:,} from {counted(now.sites, 'site')}",
         "Relevant": f"{now.relevant:,}, with a mean relevance of {now.information:.2f}",
