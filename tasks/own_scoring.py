@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from thresher.models.compression import decompress
 from thresher.models.errors import ThresherError
+from thresher.models.pages.address import Address
 from thresher.models.reading import Page
 from thresher.models.relevance.own_scorer import FetchedPage, OwnScorer
 from thresher.storage import Connection, definition
@@ -27,16 +28,16 @@ def check_scorer(crawl: Crawl, connection: Connection) -> None:
         crawl.scorer.require_function()
 
 
-def fetched_page(url: str, fetched_at: float, page: Page) -> FetchedPage:
+def fetched_page(address: Address, page: Page) -> FetchedPage:
     """A page that is not stored yet, as the scorer sees it."""
     return FetchedPage(
-        url=url,
+        url=address.url,
         title=page.title,
         text=decompress(page.text).decode(),
         keywords=documents.keywords_in(page.profile),
         language=page.language,
         published=documents.moment(page.published) if page.published else None,
-        fetched_at=documents.moment(fetched_at),
+        fetched_at=documents.moment(address.seen_at),
         site=page.site,
     )
 

@@ -31,7 +31,7 @@ def crawl(
     `scorer` takes a list of pages, and returns the relevance of each from 0 to 1. It may also be "module:function",
     or "built-in" to go back to the topic. With `rescore`, it scores the stored pages again.
     """
-    path, flags, own = Path(folder), plain_flags(settings), _own_scorer(scorer, rescores=rescore)
+    path, flags, own = Path(folder), plain_flags(settings), scorer_argument(scorer, rescores=rescore)
     prepare_crawl(path, flags)
     for_run = {name: value for name, value in flags.items() if name not in Definition.model_fields}
     with passing(path, Arguments(flags=for_run, scorer=own)):
@@ -52,7 +52,7 @@ def rerun(
     from thresher.storage.crawling import rounds, runs
     from thresher.tasks.own_scoring import check_scorer
 
-    with _for_this_call(folder, settings, _own_scorer(scorer)):
+    with _for_this_call(folder, settings, scorer_argument(scorer)):
         with open_snapshot(folder) as (opened, connection):
             if number is not None and not rounds.get_round(connection, number):
                 raise ThresherError(f"{folder} has no round {number}.")
@@ -111,7 +111,8 @@ def _for_this_call(
         yield
 
 
-def _own_scorer(scorer: ScoreFunction | str | None, *, rescores: bool = False) -> OwnScorer | str | None:
+def scorer_argument(scorer: ScoreFunction | str | None, *, rescores: bool = False) -> OwnScorer | str | None:
+    """What a caller gave as the scorer, for `Arguments`."""
     if scorer is None or scorer == BUILT_IN:
         if rescores:
             raise ThresherError("--rescore goes with a --scorer of your own.")

@@ -91,9 +91,9 @@ def _own_scores(
     """Ask the user's scorer about new texts. The others keep the scores that it gave them."""
     stored = pages.relevance_of(connection, [one.reading.url_id for one in judged if one.reading.page])
     new = {
-        one.reading.url_id: fetched_page(one.fetched.fetch.url, one.fetched.fetch.fetched_at, one.reading.page)
+        one.reading.url_id: fetched_page(address, page)
         for one in judged
-        if one.reading.page and (one.verdict.is_new_version or one.reading.url_id not in stored)
+        if (page := one.reading.page) and (address := one.verdict.address) and one.verdict.is_new_version
     }
     return stored | own_relevance(scorer, new, marks)
 
