@@ -28,7 +28,7 @@ def import_flow(folder: str, source: Source) -> str:
             for _ in rounds.as_they_end():
                 training.advance()
                 source.count_pages(run)
-        reason = finish_run(run, number, training)
+        source.tally.stop_reason = reason = finish_run(run, number, training)
         report_crawl(run.crawl)
     get_run_logger().info("The import stopped because %s.", reason)
     rounds.check()

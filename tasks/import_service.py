@@ -49,6 +49,7 @@ class Tally:
     skipped: Counter[Skip] = field(default_factory=Counter)
     damaged: int = 0
     damage: list[Damage] = field(default_factory=list)
+    stop_reason: str = ""
 
 
 class Source:

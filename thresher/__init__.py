@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from thresher.actions import crawl, mark, nightly, rerun
+    from thresher.importing import ImportSummary, import_files
     from thresher.models.errors import ThresherError
     from thresher.models.relevance.own_scorer import FetchedPage
     from thresher.queries import Hit, Summary, pages, phrases, search, status, trends
@@ -22,12 +23,14 @@ __all__ = [
     "ExportedPage",
     "FetchedPage",
     "Hit",
+    "ImportSummary",
     "PhraseLine",
     "Summary",
     "ThresherError",
     "TrendLine",
     "Trending",
     "crawl",
+    "import_files",
     "mark",
     "nightly",
     "pages",
@@ -39,6 +42,7 @@ __all__ = [
 ]
 _NAMES_BY_MODULE = {
     "actions": ("crawl", "mark", "nightly", "rerun"),
+    "importing": ("ImportSummary", "import_files"),
     "models.errors": ("ThresherError",),
     "models.relevance.own_scorer": ("FetchedPage",),
     "queries": ("Hit", "Summary", "pages", "phrases", "search", "status", "trends"),

@@ -13,7 +13,7 @@ from thresher.creation import plain_flags, prepare_crawl
 from thresher.models.errors import ThresherError
 from thresher.models.relevance.own_scorer import BUILT_IN, OwnScorer, ScoreFunction
 from thresher.models.settings import Definition
-from thresher.models.web.urls import typed_url
+from thresher.models.web.urls import file_url, typed_url
 from thresher.queries import Folder, Summary, status
 from thresher.storage.crawl import Arguments, open_crawl, open_snapshot, passing
 
@@ -33,11 +33,7 @@ def crawl(
     """
     path, flags, own = Path(folder), plain_flags(settings), scorer_argument(scorer, rescores=rescore)
     prepare_crawl(path, flags)
-    for_run = {name: value for name, value in flags.items() if name not in Definition.model_fields}
-    with passing(path, Arguments(flags=for_run, scorer=own)):
-        with open_crawl(path) as opened:
-            if opened.scorer:
-                opened.scorer.require_function()
+    with for_one_run(path, flags, own) as for_run:
         from thresher.running import run_crawl
 
         was_interrupted = run_crawl(path, for_run, show_progress=show_progress)
@@ -90,7 +86,12 @@ def mark(folder: Folder, url: str, *, relevant: bool, **settings: Any) -> bool:
     from thresher.tasks import marking
 
     with _for_this_call(folder, settings), open_crawl(folder) as opened:
-        return marking.mark(opened, address(url), is_relevant=bool(relevant))
+        return marking.mark(opened, known_address(url), is_relevant=bool(relevant))
+
+
+def known_address(text: str) -> str:
+    """A URL argument that may also be that of an imported file."""
+    return file_url(text) or address(text)
 
 
 def address(text: str) -> str:
@@ -98,6 +99,17 @@ def address(text: str) -> str:
     if not (url := typed_url(text)):
         raise ThresherError(f"{text!r} is not a web address.")
     return url
+
+
+@contextmanager
+def for_one_run(folder: Path, flags: Mapping[str, Any], scorer: OwnScorer | str | None) -> Iterator[dict[str, Any]]:
+    """Put the scorer and the settings that are not saved in force, and yield those settings."""
+    for_run = {name: value for name, value in flags.items() if name not in Definition.model_fields}
+    with passing(folder, Arguments(flags=for_run, scorer=scorer)):
+        with open_crawl(folder) as opened:
+            if opened.scorer:
+                opened.scorer.require_function()
+        yield for_run
 
 
 @contextmanager

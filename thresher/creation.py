@@ -19,6 +19,7 @@ from thresher.storage.database import SQLITE_FILE
 from thresher.storage.folder import (
     EXAMPLES_FOLDER,
     SETTINGS_FILE,
+    WARC_FOLDER,
     check_can_create,
     is_crawl,
     merge_settings,
@@ -114,11 +115,22 @@ def _read(path: Path) -> bytes:
 
 
 def _check_has_seed(folder: Path, settings: Settings) -> None:
-    if not (settings.seeds or settings.listed_seeds or settings.example_urls):
+    if not (settings.seeds or settings.listed_seeds or settings.example_urls or _has_imports(folder, settings)):
         start = (
             "The crawl has no seed" if is_crawl(folder) else f"{folder} is not a crawl yet, and a new one needs a seed"
         )
         raise ThresherError(f"{start}. Give --seed URL or --seeds FILE.")
+
+
+def _has_imports(folder: Path, settings: Settings) -> bool:
+    if not (folder / WARC_FOLDER).is_dir():
+        return False
+    from thresher.storage.crawling import journal
+
+    with closing(Crawl(folder, settings)) as crawl:
+        crawl.database.migrate()
+        with crawl.database.reading() as connection:
+            return journal.has_imports(connection)
 
 
 def _check_topic(folder: Path, settings: Settings, files: dict[str, bytes]) -> None:

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from thresher.actions import for_one_run, scorer_argument
+from thresher.creation import plain_flags, prepare_crawl
 from thresher.models.outcomes import Outcome
 from thresher.models.pages.captures import Damage, Skip
+from thresher.models.relevance.own_scorer import ScoreFunction
+from thresher.storage.crawl import open_snapshot
 
 if TYPE_CHECKING:
     from thresher.tasks.import_service import Tally
@@ -37,48 +39,49 @@ def import_files(
     folder: AnyPath,
     paths: AnyPath | Iterable[AnyPath],
     *,
+    scorer: ScoreFunction | str | None = None,
     on_progress: Callable[["Tally"], None] = lambda _: None,
     **settings: Any,
 ) -> ImportSummary:
     """Read WARC files, documents and folders into a crawl, which is created if need be. Nothing is fetched.
 
-    `settings` are those that define a crawl, such as `topic`, and are saved. Other threads call `on_progress`.
+    `scorer` and the settings are as for `thresher.crawl`. Other threads call `on_progress`.
     """
-    from thresher.creation import prepare_crawl
-    from thresher.models.settings import Definition, validate
-    from thresher.running import _quick_imports, _stopping_on_signals
-    from thresher.server import prefect_server
-    from thresher.storage.crawling import imports, rounds, runs
+    from thresher.running import run_supervised
     from thresher.storage.importing.files import check_paths
-    from thresher.tasks.run import INTERRUPTED, open_run
+    from thresher.tasks.import_service import Source
 
-    listed = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    check_paths(listed, Path(folder))
-    settings = {name: value for name, value in settings.items() if value is not None}
-    validate(Definition, settings, "Options")
-    prepare_crawl(Path(folder), settings, needs_seed=False)
-    with prefect_server() as server, open_run(Path(folder), {}) as run:
-        with _quick_imports():
-            from thresher.flows.importing import import_flow
-            from thresher.tasks.import_service import Source
+    path, flags, own = Path(folder), plain_flags(settings), scorer_argument(scorer)
+    source = Source([Path(one) for one in ([paths] if isinstance(paths, str | os.PathLike) else paths)], on_progress)
+    check_paths(source.paths, path)
+    prepare_crawl(path, flags, needs_seed=False)
 
-        source = Source(listed, on_progress)
-        server.wait()
-        with _stopping_on_signals(run.stop.interrupt):
-            ended = ThreadPoolExecutor(1).submit(copy_context().run, import_flow, str(run.crawl.folder), source)
-            server.watch_over(ended)
-        with run.crawl.database.reading() as connection:
-            return ImportSummary(
-                files=source.tally.files,
-                added=source.tally.added,
-                outcomes=imports.outcome_counts(connection, source.tally.run),
-                pages=runs.progress(connection, source.tally.run).pages,
-                skipped=dict(source.tally.skipped.most_common()),
-                damaged=source.tally.damaged,
-                damage=source.tally.damage,
-                failed_rounds=[
-                    (one.number, one.error or "") for one in rounds.rounds_in(connection, rounds.RoundState.FAILED)
-                ],
-                stop_reason=INTERRUPTED if run.stop.is_hurried else run.stop.reason or INTERRUPTED,
-                was_interrupted=run.stop.is_hurried,
-            )
+    def load() -> Callable[[], object]:
+        from thresher.flows.importing import import_flow
+
+        return lambda: import_flow(str(path.resolve()), source)
+
+    with for_one_run(path, flags, own) as for_run:
+        was_interrupted = run_supervised(path, for_run, load)
+        return _summary(path, source.tally, was_interrupted=was_interrupted)
+
+
+def _summary(folder: Path, tally: "Tally", *, was_interrupted: bool) -> ImportSummary:
+    from thresher.storage.crawling import imports, rounds
+    from thresher.tasks.run import INTERRUPTED
+
+    with open_snapshot(folder) as (_, connection):
+        outcomes = imports.outcome_counts(connection, tally.run)
+        failed = rounds.rounds_in(connection, rounds.RoundState.FAILED)
+    return ImportSummary(
+        files=tally.files,
+        added=tally.added,
+        outcomes=outcomes,
+        pages=tally.pages,
+        skipped=dict(tally.skipped.most_common()),
+        damaged=tally.damaged,
+        damage=tally.damage,
+        failed_rounds=[(stored.number, stored.error or "") for stored in failed],
+        stop_reason=INTERRUPTED if was_interrupted else tally.stop_reason,
+        was_interrupted=was_interrupted,
+    )

@@ -160,6 +160,11 @@ def latest_documents(connection: Connection, batch: int) -> Iterator[list[Fetche
         yield found
 
 
+def has_imports(connection: Connection) -> bool:
+    """Whether any stored response was imported."""
+    return connection.scalar(select(fetches.c.url_id).where(_IS_IMPORTED).limit(1)) is not None
+
+
 def outcome_counts(connection: Connection, number: int) -> dict[str, int]:
     """How many of a round's URLs ended each way."""
     query = select(fetches.c.outcome, func.count()).where(fetches.c.round == number).group_by(fetches.c.outcome)

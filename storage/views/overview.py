@@ -23,6 +23,7 @@ class Status:
     urls: int  # The different ones among those requested.
     pages: int
     relevant: int
+    harvested: int  # Those of the relevant pages that were requested, and not only imported.
     information: float  # The mean relevance of the relevant pages.
     sites: int
     waiting: int
@@ -34,7 +35,7 @@ class Status:
     @property
     def harvest(self) -> float:
         """Relevant pages for each URL requested. Revisits keep pages fresh, and are no waste."""
-        return self.relevant / max(self.urls, 1)
+        return self.harvested / max(self.urls, 1)
 
 
 class CurvePoint(NamedTuple):
@@ -79,11 +80,14 @@ def status(connection: Connection) -> Status:
     ).first()
     failed = select(rounds.c.number, rounds.c.error).where(rounds.c.state == "failed").order_by(rounds.c.number)
     requests, different = connection.execute(select(func.sum(hosts.c.requests), func.sum(hosts.c.urls))).one()
+    was_requested = select(fetches.c.round).where(fetches.c.url_id == pages.c.url_id, fetches.c.was_requested).exists()
+    harvested = select(func.count()).select_from(pages).where(IS_SHOWN, _IS_RELEVANT, was_requested)
     return Status(
         requests=int(requests or 0),
         urls=int(different or 0),
         pages=shown,
         relevant=relevant,
+        harvested=connection.execute(harvested).scalar_one(),
         information=information / max(relevant, 1),
         sites=sites,
         waiting=connection.execute(select(func.count()).where(is_in(State.WAITING))).scalar_one(),

@@ -12,7 +12,7 @@ from tests.support.pdf import pdf_with
 from tests.support.prose import BIRDS, prose, title_of
 from tests.support.running import THRESHER, background, break_storing, crawl, sql, stored, thresher, until
 from tests.support.web import page, redirect, reply
-from thresher.importing import import_files
+from thresher import import_files, status
 from thresher.models.errors import ThresherError
 from thresher.models.fetching import Response
 from thresher.models.outcomes import Outcome
@@ -72,8 +72,11 @@ def test_files_are_imported_once_and_a_crawl_goes_on_from_their_links(folder, tm
     assert sql(folder, "select count(*) from urls where url like 'file:%' and due_at is not null") == [(0,)]
 
     sql(folder, "update urls set due_at = null where url like '%.test/%'")  # These hosts are not the test's to ask.
-    crawl(folder, seeds=[seeded.origin], scope="seed-sites", max_pages=3)
+    crawl(folder, scope="seed-sites", max_pages=2)
     assert (sorted(site.paths), foreign.log) == (["/cited", "/next"], [])
+    assert (status(folder).requests, status(folder).harvest) == (2, 1)
+    crawl(folder, seeds=[seeded.origin], max_pages=1)
+    assert "Relevance" in thresher("explain", folder, (notes / "owls.html").as_uri()).stdout
     assert stored(folder).keys() == urls | {f"{site.origin}/next", f"{site.origin}/cited", f"{seeded.origin}/"}
 
 

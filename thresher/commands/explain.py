@@ -21,13 +21,13 @@ _BAR_WIDTH = 24
 
 def explain(folder: Folder, url: Annotated[str, typer.Argument(metavar="URL", show_default=False)]) -> None:
     """Say why a page was fetched, skipped or scored as it was."""
-    from thresher.actions import address
+    from thresher.actions import known_address
     from thresher.models.web.sites import belongs_to
     from thresher.storage.crawl import open_snapshot
     from thresher.storage.crawling import hosts
     from thresher.storage.views.paths import story_of
 
-    url = address(url)
+    url = known_address(url)
     with open_snapshot(folder) as (crawl, connection):
         story = story_of(connection, url_id(url)) or story_of(connection, url_id(url.replace("https://", "http://", 1)))
         forgotten = hosts.sites_with(connection, hosts.Standing.FORGOTTEN)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from thresher.commands.arguments import Folder, with_flags
+import thresher
+from thresher.commands.arguments import Folder, ScorerOption, with_flags
 from thresher.models.errors import ThresherError
 from thresher.models.settings import Definition
 from thresher.models.text.counting import counted
@@ -34,6 +35,7 @@ def import_(
             metavar="PATH...", help="WARC or WACZ files; HTML, PDF or text files; or folders.", show_default=False
         ),
     ],
+    scorer: ScorerOption = None,
     **flags: Any,
 ) -> None:
     """Read files into a crawl, with no network. The crawl is created if need be.
@@ -43,7 +45,7 @@ def import_(
     from thresher.importing import import_files
 
     with _progress_display() as show:
-        summary = import_files(folder, paths, on_progress=show, **flags)
+        summary = import_files(folder, paths, scorer=scorer, on_progress=show, **flags)
     _summarise(folder, summary)
     if summary.was_interrupted:
         raise typer.Exit(_INTERRUPTED)
@@ -53,9 +55,6 @@ def import_(
 
 
 def _summarise(folder: Path, summary: "ImportSummary") -> None:
-    from thresher.storage.crawl import open_crawl
-    from thresher.storage.views import overview
-
     say(f"The import stopped because {summary.stop_reason}.")
     say(f"Added {counted(summary.added, 'response')} from {counted(summary.files, 'file')}.")
     for outcome, count in summary.outcomes.items():
@@ -68,9 +67,8 @@ def _summarise(folder: Path, summary: "ImportSummary") -> None:
         say(f"  {file}{'' if offset is None else f', at byte {offset:,}'}: {cause}")
     if summary.damaged > _DAMAGE_SHOWN:
         say(f"  and {summary.damaged - _DAMAGE_SHOWN:,} more")
-    with open_crawl(folder) as crawl, crawl.database.reading() as connection:
-        status = overview.status(connection)
-    relevant = "" if crawl.settings.watches_sites else f", of which {status.relevant:,} are relevant"
+    status = thresher.status(folder)
+    relevant = "" if status.watches_sites else f", of which {status.relevant:,} are relevant"
     name = shlex.quote(str(folder))
     say(
         f"{name} now has {counted(status.pages, 'page')}{relevant}."
