@@ -3,10 +3,19 @@
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator as Check
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, create_model, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    SecretStr,
+    ValidationError,
+    create_model,
+    model_validator,
+)
 from pydantic import BeforeValidator as Prepare
 
 from thresher.models import setting_values as values
@@ -94,10 +103,23 @@ class Definition(_Group):
         json_schema_extra=_flag("--contact", "EMAIL|URL"),
     )
 
+    _has_own_scorer: bool = PrivateAttr(default=False)  # Not a setting, so that no file or variable can give it.
+
+    @property
+    def has_own_scorer(self) -> bool:
+        """Whether a function of the user's gives the scores."""
+        return self._has_own_scorer
+
+    def with_own_scorer(self) -> Self:
+        """The same settings, for such a crawl."""
+        copy = self.model_copy()
+        copy._has_own_scorer = True  # noqa: SLF001
+        return copy
+
     @property
     def watches_sites(self) -> bool:
-        """Whether there is no topic, so that every page is relevant."""
-        return not self.topic and not self.examples
+        """Whether there is neither a topic nor a scorer, so that every page is relevant."""
+        return not self.topic and not self.examples and not self.has_own_scorer
 
     @property
     def example_urls(self) -> list[str]:

@@ -16,8 +16,10 @@ def main() -> None:
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     os.environ["PYTHONSAFEPATH"] = "1"  # No Python that this one starts imports from a crawl's folder.
     from thresher.app import app
+    from thresher.process import own_process
     from thresher.terminal import say
 
+    own_process()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A title must not end a command in a narrow locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

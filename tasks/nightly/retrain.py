@@ -65,7 +65,7 @@ class FirstTraining:
 def retrain(crawl: Crawl) -> str:
     """Train word2vec and LDA on a bounded sample, with a fixed seed. Returns what happened."""
     if not _uses_vectors(crawl):
-        return "Nothing to train: this crawl has no topic, or scores by TF-IDF alone."
+        return "Nothing to train: this crawl has no topic, has its own scorer, or scores by TF-IDF alone."
     if has_new_topic(crawl):
         return "Nothing was trained: the next crawl has a new topic to apply first."
     with crawl.database.reading() as connection:
@@ -121,4 +121,4 @@ def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:
 
 
 def _uses_vectors(crawl: Crawl) -> bool:
-    return not crawl.settings.watches_sites and not strategy_of(crawl.settings).classic
+    return not (crawl.settings.watches_sites or crawl.scorer or strategy_of(crawl.settings).classic)

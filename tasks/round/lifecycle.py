@@ -5,8 +5,11 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from thresher.models.errors import StorageError, ThresherError
+from thresher.models.links.selection import LARGEST_ROUND
 from thresher.storage.archive import warc
+from thresher.storage.crawl import Crawl
 from thresher.storage.crawling import imports, journal, rounds
+from thresher.storage.crawling.journal import Fetched
 from thresher.storage.crawling.rounds import RoundState, StoredRound
 from thresher.storage.folder import WARC_FOLDER
 from thresher.tasks.fetch_service import FetchService
@@ -44,16 +47,21 @@ def cause_of(error: object) -> str:
 def _refetch_damaged(run: Run, stored: StoredRound) -> None:
     crawl = run.crawl
     recover(crawl)
+    while lost := _lost_responses(crawl, stored.number):
+        with crawl.database.writing() as connection:
+            if imported := [one.fetch for one in lost if one.is_imported]:
+                imports.withdraw(connection, stored.number, imported)
+            journal.lease_again(connection, stored.number, [one.fetch.url_id for one in lost if not one.is_imported])
+        FetchService(run, stored.run, crawl.settings).finish_leases()
+        with crawl.database.writing() as connection:  # This may bring more from the same damaged file.
+            journal.claim(connection, stored.number, LARGEST_ROUND)
+
+
+def _lost_responses(crawl: Crawl, number: int) -> list[Fetched]:
     with crawl.database.reading() as connection:
-        local = [one for one in journal.awaiting_commit(connection, stored.number) if not one.archived_to]
-    lost = [one for one in local if one.fetch.place and not warc.is_intact(crawl.folder / WARC_FOLDER, one.fetch.place)]
-    if imported := [one.fetch for one in lost if one.is_imported]:
-        with crawl.database.writing() as connection:
-            imports.withdraw(connection, stored.number, imported)
-    if requested := [one.fetch.url_id for one in lost if not one.is_imported]:
-        with crawl.database.writing() as connection:
-            journal.lease_again(connection, stored.number, requested)
-        FetchService(run, stored.run, crawl.settings.model_copy(update={"max_pages": 0})).serve()
+        local = [one for one in journal.awaiting_commit(connection, number) if not one.archived_to]
+    folder = crawl.folder / WARC_FOLDER
+    return [one for one in local if one.fetch.place and not warc.is_intact(folder, one.fetch.place)]
 
 
 def record_failure(run: Run, number: int, error: object) -> None:

@@ -1,11 +1,10 @@
 import base64
 import json
-import time
 
 import trustme
 
 from tests.support.prose import BIRDS, prose
-from tests.support.running import configure, crawl, outcomes, sql, stored, thresher
+from tests.support.running import configure, crawl, outcomes, sql, stored, thresher, until
 from tests.support.web import page, redirect, reply, tls_for, trickle
 
 
@@ -32,11 +31,11 @@ def test_the_delay_holds_across_rounds_and_restarts_and_is_not_saved(folder, sit
 def test_a_host_has_one_request_in_flight_and_a_slow_one_holds_up_no_other(folder, new_site):
     slow, quick = new_site(), new_site()
     fan(slow, 2)
-    slow.otherwise = lambda seen: time.sleep(4) or page(seen.path)
+    slow.otherwise = lambda seen: until(lambda: "/4" in quick.paths, 25) and page(seen.path)
     quick.routes = {f"/{n}": page(f"Step {n}", "", [f"/{n + 1}"]) for n in range(4)}
     crawl(folder, seeds=[slow.origin, f"{quick.origin}/0"])
     assert all(later.started >= earlier.ended for earlier, later in zip(slow.log, slow.log[1:], strict=False))
-    assert quick.log[-1].started < slow.log[-1].ended
+    assert slow.paths.count("/p0") == slow.paths.count("/p1") == 1  # Neither timed out, waiting for the other host.
     assert {f"{slow.origin}/p0", f"{slow.origin}/p1"} <= stored(folder).keys()
 
 

@@ -48,7 +48,8 @@ def check_histories(folder, site, seed, *, stories, steps):
             found = [record for record in pages.values() if record.title == f"Story {name}"]
             if history.has_dead_end:
                 found = [record for record in found if not record.gone_at]
-                assert len(found) == history.is_live or (history.fault and len(found) <= 1), history
+                cannot_tell = history.fault or history.came_back_unseen
+                assert len(found) == history.is_live or (cannot_tell and len(found) <= 1), history
             else:
                 assert len(found) == bool(history.in_scope), history
             for record in found:

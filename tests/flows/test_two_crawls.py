@@ -15,7 +15,7 @@ from thresher.models.errors import ThresherError
 from thresher.models.settings import Settings
 from thresher.models.web.politeness import Host
 from thresher.tasks.fetching.client import Client
-from thresher.tasks.fetching.turns import Box, OutOfTimeError, Turns
+from thresher.tasks.fetching.turns import OutOfTimeError, Patience, Turns
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,9 @@ def turns_of(delay, timeout=30):
 
 
 def get(turns, url, seconds=30):
-    return turns.get(url, {}, Box(time.time() + seconds, 1), most_bytes=1_000, is_wanted=lambda _: True)
+    return turns.get(
+        url, {}, Patience(time.time() + seconds, 1, threading.Event()), most_bytes=1_000, is_wanted=lambda _: True
+    )
 
 
 def rests(site):

@@ -25,6 +25,7 @@ class History:
     moved: dict = field(default_factory=dict)
     skipped: set = field(default_factory=set)
     served: dict = field(default_factory=dict)  # The number of the last text that each path gave.
+    seen_moved: set = field(default_factory=set)  # The paths whose last answer was a redirect.
     texts: list = field(default_factory=list)
     events: list = field(default_factory=list)
     fault: str | None = None
@@ -66,7 +67,9 @@ class History:
 
     def answer(self, path):
         if path in self.moved:
+            self.seen_moved.add(path)
             return redirect(self.moved[path], "301 Moved")
+        self.seen_moved.discard(path)
         if self.fault:  # A crawl cannot know that an address which has never worked belongs to this page.
             return FAULTS[self.fault if path in self.served else "refused"]
         self.served[path] = len(self.texts) - 1
@@ -82,6 +85,11 @@ class History:
     @property
     def is_live(self):
         return self.fault != "gone" and any(path not in self.moved for path in self.in_scope)
+
+    @property
+    def came_back_unseen(self):
+        """Whether it is live only at paths that have said that they moved for good, which no crawl asks again."""
+        return self.is_live and set(self.in_scope) - self.moved.keys() <= self.seen_moved
 
     @property
     def newest_text(self):

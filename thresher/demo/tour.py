@@ -5,13 +5,13 @@ import tempfile
 from pathlib import Path
 
 from thresher.commands import operate, phrases, show
-from thresher.commands.arguments import reading
 from thresher.creation import prepare_crawl
 from thresher.demo.server import serving
 from thresher.demo.web import build_web
 from thresher.models.errors import ThresherError
 from thresher.running import run_crawl
 from thresher.server import prefect_server
+from thresher.storage.crawl import open_snapshot
 from thresher.storage.views import documents, overview
 from thresher.terminal import say
 
@@ -50,7 +50,7 @@ def run_demo(folder: Path | None) -> None:
             _run(crawl, max_pages=_MORE_REQUESTS)
         say("\nThe nightly run:")
         operate.nightly(crawl)
-    with reading(crawl) as (_, connection):
+    with open_snapshot(crawl) as (_, connection):
         say(
             "\n  ".join(
                 [
@@ -69,7 +69,7 @@ def run_demo(folder: Path | None) -> None:
 def _crawl(folder: Path, strategy: str, seed: str, wanted: set[str]) -> int:
     say(f"\nCrawling with the {strategy} strategy:")
     _run(folder, topic=_TOPIC, seeds=[seed], strategy=strategy, max_pages=_REQUESTS)
-    with reading(folder) as (_, connection):
+    with open_snapshot(folder) as (_, connection):
         return sum(page.url in wanted for page in documents.export(connection, everything=True, since=None))
 
 

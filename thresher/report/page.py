@@ -9,10 +9,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from thresher.advice import advice
-from thresher.commands.arguments import reading
 from thresher.models.charts import harvest_chart, sparkline
 from thresher.models.text.tokens import split_words, stemmer
 from thresher.report import crawl_map
+from thresher.storage.crawl import open_snapshot
 from thresher.storage.views import documents, overview, paths, phrase_lists
 from thresher.terminal import local_time
 
@@ -36,7 +36,7 @@ def render_report(folder: Path) -> str:
         "score": "{:.2f}".format,
         "sparkline": sparkline,
     }
-    with reading(folder) as (crawl, connection):
+    with open_snapshot(folder) as (crawl, connection):
         status, steps = overview.status(connection), paths.crawl_map(connection, _MAPPED_PAGES)
         return templates.get_template("report.html").render(
             name=crawl.name,
