@@ -1,17 +1,17 @@
 """Fetch and parse on the workers of a Dask cluster, through prefect-dask."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from prefect import Task
+from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import TaskRunContext
-from prefect.utilities.annotations import quote
 
 from thresher.models.errors import ThresherError
 from thresher.models.fetching import FetchOrder, FetchReport, HostQueue, Request
@@ -27,6 +27,11 @@ from thresher.tasks.workers.local import Workers
 # How often a worker that has not answered yet is checked for life.
 _LIFE_SECONDS = 2
 _WORKER_PATIENCE = 60
+
+
+@task(name="parse shard", cache_policy=NO_CACHE, persist_result=False)
+def _parse_task(shard: Callable[[], list[Reading]]) -> list[Reading]:
+    return shard()  # Dask would take the records apart if they were arguments.
 
 
 class Cluster(Workers):
@@ -74,9 +79,7 @@ class Cluster(Workers):
             self._leases[worker] |= {request.url_id: request for request in queue.requests}
         futures = {
             worker: self._runner.client.submit(
-                exchange_shard,
-                self._run,
-                replace(order, queues=queues, shards=len(living)),
+                partial(exchange_shard, self._run, replace(order, queues=queues, shards=len(living))),
                 workers=[worker],
                 pure=False,
             )
@@ -96,18 +99,13 @@ class Cluster(Workers):
         if not all(response.archived_to for response in responses):
             return super().parse(responses, rules)
         size = max(1, -(-len(responses) // max(len(self._workers()), 1)))
-        shard: Task[..., list[Reading]] = Task(
-            parse_shard, name="parse shard", cache_policy=NO_CACHE, persist_result=False
-        )
+        parts = [responses[start : start + size] for start in range(0, len(responses), size)]
         # Prefect sends the calling task's parameters along, and an open database cannot travel.
         calling = TaskRunContext.get()
         with calling.model_copy(update={"parameters": {}}) if calling else nullcontext():
             futures = [
-                self._runner.submit(
-                    shard,
-                    {"responses": quote(part), "rules": quote(rules), "processes": self._shard_processes},
-                )
-                for part in (responses[start : start + size] for start in range(0, len(responses), size))
+                self._runner.submit(_parse_task, {"shard": partial(parse_shard, part, rules, self._shard_processes)})
+                for part in parts
             ]
         for future in futures:  # Dask gives a dead worker's shard to another, and would wait for one for ever.
             while not future.wrapped_future.done():
