@@ -81,6 +81,7 @@ def test_a_stop_or_another_workers_fault_loses_no_response(folder, new_site, s3,
         assert all(urls <= recorded or not urls & recorded for urls in later)
         assert recorded == read_uploads(*s3, "stop/")
 
+        thresher("rerun", folder)  # That worker could not read from the store either.
         thresher("crawl", folder, "--delay", 0)
     assert stored(folder).keys() == {site.origin + path for site in sites for path in site.paths}
     assert len(stored(folder)) == 16 * 9

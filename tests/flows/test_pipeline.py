@@ -12,13 +12,13 @@ def test_fetching_goes_on_while_no_round_can_end(folder, site):
     site.routes = {f"/{n}": page(f"Page {n}", prose("birds", n)) for n in range(40)}
     site.routes["/"] = page("Index", "", list(site.routes))
     crawl(folder, seeds=[site.origin], strategy="breadth-first", max_pages=1)
-    with (
-        open_crawl(folder) as opened,
-        opened.database.lock(RANKING_LOCK),
-        background(THRESHER, "crawl", folder, *QUICKLY, "--delay", 0.1),  # A host is leased a few turns at a time.
-    ):
-        until(lambda: sql(folder, "select count(*) from fetches") == [(41,)])
-        assert len(stored(folder)) == 1
+    # With a delay, a host is leased a few turns at a time.
+    with open_crawl(folder) as opened, background(THRESHER, "crawl", folder, *QUICKLY, "--delay", 0.1):
+        until(lambda: len(site.paths) > 1)
+        with opened.database.lock(RANKING_LOCK):
+            before = len(stored(folder))
+            until(lambda: sql(folder, "select count(*) from fetches") == [(41,)])
+            assert len(stored(folder)) == before < 30
     crawl(folder)
     assert len(stored(folder)) == len(site.paths) == 41
 

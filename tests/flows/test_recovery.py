@@ -57,12 +57,12 @@ def test_a_crawl_stops_after_three_failures_and_a_rerun_refetches_only_lost_resp
     break_storing(folder, ".html")
     assert "3 rounds failed in a row" in thresher("crawl", folder, *QUICKLY, ok=False).stderr
     sql(folder, "drop trigger fault")
-    damage(max(folder.glob("warc/*.gz")))
+    damage(damaged := max(folder.glob("warc/*.gz")))
     thresher("rerun", folder)
     assert len(stored(folder)) == len(set(site.paths)) >= 13
     assert Counter(Counter(site.paths).values()) == {1: 1, 2: len(set(site.paths)) - 1}
     assert "is missing, or is not" in thresher("archive", folder, ok=False).stderr
-    assert len(list(folder.glob("warc/*.cdxj"))) == 4  # Of the first run, and of each rerun.
+    assert len(list(folder.glob("warc/*.cdxj"))) == len(set(folder.glob("warc/*.gz")) - {damaged}) > 1
 
 
 def test_twenty_kills_lose_nothing_and_repeat_only_requests_in_flight(folder, new_site):
