@@ -4,8 +4,8 @@
 #   prefect worker start --pool thresher --type process &
 #   prefect --no-prompt deploy --all --prefect-file deployments/prefect.yaml
 #
-# For a second crawl, copy the crawl and nightly entries under other names. The round entry serves all
-# crawls, and must keep its name: it is what makes Retry work on a failed round.
+# For a second crawl, copy the crawl and nightly entries under other names. The other entries serve all
+# crawls, and must keep their name: they are what makes Retry work on a failed round or nightly step.
 name: thresher
 pull: []
 
@@ -18,7 +18,6 @@ definitions:
 deployments:
   - <<: *deployment
     entrypoint: thresher.flows.crawl.crawl_flow
-    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
     schedules:
       - cron: "0 */6 * * *"
   - <<: *deployment

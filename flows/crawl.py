@@ -2,25 +2,25 @@
 
 from contextlib import closing
 
-from prefect import flow, get_run_logger
+from prefect import flow
 from prefect.runtime import flow_run
 
 from thresher.flows.launch import Rounds, mark_crashed
 from thresher.flows.naming import flags_of, run_name
 from thresher.models.settings import RunLimits
 from thresher.tasks.artifacts import ProgressArtifact, report_crawl
-from thresher.tasks.bookends import finish_run, start_run
+from thresher.tasks.bookends import check_results, finish_run, start_run
 from thresher.tasks.definition import apply_definition
 from thresher.tasks.fetch_service import fetching
 from thresher.tasks.nightly.retrain import FirstTraining
-from thresher.tasks.run import naming_a_full_disk, open_run
+from thresher.tasks.run import open_run
 
 
 @flow(name="crawl", flow_run_name=run_name("crawl"), persist_result=False)
 def crawl_flow(folder: str, limits: RunLimits | None = None) -> str:
     """Continue the crawl in a folder, and return why the run stopped."""
     flags = flags_of(limits)
-    with naming_a_full_disk(folder), open_run(folder, flags) as run:
+    with open_run(folder, flags) as run:
         number, left_open = start_run(run.crawl, flags, flow_run.id)
         mark_crashed(left_open)
         apply_definition(run)
@@ -32,6 +32,6 @@ def crawl_flow(folder: str, limits: RunLimits | None = None) -> str:
         reason = finish_run(run, number, training)
         progress.update(is_final=True)
         report_crawl(run.crawl)
-    get_run_logger().info("The crawl stopped because %s.", reason)
-    rounds.check()
+        rounds.check()
+        check_results(run.crawl)
     return reason

@@ -20,9 +20,9 @@ def crawl_label(folder: Path | str) -> str:
     return Path(folder).name.translate(dict.fromkeys(map(ord, "/%&><{}"), "-"))
 
 
-def deployment_name(crawl: Crawl) -> str:
-    """The name that a crawl's own deployments share."""
-    return f"{crawl_label(crawl.folder)}-{crawl.settings.id}"
+def deployment_name(crawl: Crawl, flow: str) -> str:
+    """Such as "birds-nightly-1f3a9c20". The UI lists deployments by name alone."""
+    return f"{crawl_label(crawl.folder)}-{flow}-{crawl.settings.id}"
 
 
 def flags_of(limits: RunLimits | None) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 from prefect import flow, get_run_logger
 
+from thresher.flows.launch import run_here
 from thresher.flows.naming import run_name
 from thresher.models.errors import ThresherError
 from thresher.models.text.counting import counted
 from thresher.storage.crawl import PHRASES_LOCK, RETRAIN_LOCK, open_crawl
-from thresher.tasks.artifacts import report_phrases
+from thresher.tasks.artifacts import report_night, report_phrases
 from thresher.tasks.nightly.archive import archive
 from thresher.tasks.nightly.back_index import back_index
 from thresher.tasks.nightly.promote import clean, promote
@@ -45,16 +46,19 @@ def archive_flow(folder: str, to: str | None = None) -> str:
 @flow(name="nightly", flow_run_name=run_name("nightly"), persist_result=False)
 def nightly_flow(folder: str) -> str:
     """Run all three. Phrases go first, so that tonight's vectors know them; one failing does not stop the others."""
-    lines, has_failed = [], False
-    for part in phrases_flow, retrain_flow, archive_flow:
-        state = part(folder, return_state=True)
-        has_failed |= not state.is_completed()
-        lines.append(f"{part.name}: {'' if state.is_completed() else 'failed: '}{state.result(raise_on_failure=False)}")
+    results, has_failed = {}, False
     with open_crawl(folder) as crawl:
+        for part in phrases_flow, retrain_flow, archive_flow:
+            try:
+                results[part.name] = run_here(part, crawl) or "It was cancelled."
+            except Exception as error:  # noqa: BLE001 - It is raised below, after the other steps.
+                results[part.name], has_failed = f"failed: {error}", True
+        report_night(crawl, results)
         report_phrases(crawl)
+    summary = "\n".join(f"{name}: {result}" for name, result in results.items())
     if has_failed:
-        raise ThresherError("\n".join(["A nightly step failed.", *lines]))
-    return "\n".join(lines)
+        raise ThresherError(f"A nightly step failed.\n{summary}")
+    return summary
 
 
 def _logged(summary: str) -> str:

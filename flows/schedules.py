@@ -12,7 +12,7 @@ from thresher.storage.crawl import Crawl
 _FIELDS = 5
 
 
-def schedules_of(crawl: Crawl, setting: str) -> list[Schedule]:
+def schedules_of(crawl: Crawl, setting: str, *, is_active: bool = True) -> list[Schedule]:
     """The schedule that a setting holds, or none if it is off."""
     expression = getattr(crawl.settings, setting)
     if expression == "off":
@@ -23,7 +23,7 @@ def schedules_of(crawl: Crawl, setting: str) -> list[Schedule]:
             f"{named} has more than five fields. Give minute, hour, day, month and weekday, as in '0 3 * * *'."
         )
     try:
-        schedule = Cron(expression, timezone=crawl.settings.timezone or get_localzone_name() or "UTC")
+        schedule = Cron(expression, timezone=crawl.settings.timezone or get_localzone_name() or "UTC", active=is_active)
         croniter(expression).get_next()  # type: ignore[no-untyped-call]
     except CroniterBadDateError:
         raise ThresherError(f"{named} names a date that never comes.") from None

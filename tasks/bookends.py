@@ -3,9 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from prefect import get_run_logger
+from prefect.context import FlowRunContext
+
+from thresher.models.errors import ThresherError
 from thresher.storage.crawl import Crawl
 from thresher.storage.crawling import rounds, runs
 from thresher.storage.crawling.rounds import RoundState
+from thresher.storage.views import overview
 from thresher.tasks.nightly.retrain import FirstTraining
 from thresher.tasks.recovery import recover
 from thresher.tasks.run import INTERRUPTED, Run
@@ -14,6 +19,7 @@ from thresher.tasks.step import step
 
 # A run ends with its best pages on one scale. The nightly run covers far more.
 _RESCORED = 3_000
+_SEEDS_SHOWN = 30
 
 
 @step("start")
@@ -37,4 +43,20 @@ def finish_run(run: Run, number: int, training: FirstTraining) -> str:
     recover(crawl)
     with crawl.database.writing() as connection:
         runs.finish(connection, number, reason)
+    if FlowRunContext.get():
+        get_run_logger().info("The crawl stopped because %s.", reason)
     return reason
+
+
+def check_results(crawl: Crawl) -> None:
+    """Fail if the crawl has no page because its seeds or its rounds failed."""
+    with crawl.database.reading() as connection:
+        if (status := overview.status(connection)).pages:
+            return
+        seeds = [f"  {url}: {why}" for url, why in overview.failed_seeds(connection)]
+    if seeds:
+        more = [f"  and {len(seeds) - _SEEDS_SHOWN:,} more"] * (len(seeds) > _SEEDS_SHOWN)
+        raise ThresherError("\n".join(["No seed could be fetched.", *seeds[:_SEEDS_SHOWN], *more]))
+    if status.failed_rounds:
+        number, cause = status.failed_rounds[0]
+        raise ThresherError(f"Round {number} failed: {cause}\nMend that, and run `thresher rerun {crawl.folder}`.")

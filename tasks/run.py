@@ -1,10 +1,11 @@
 """The lock, the workers and the stop of one run."""
 
 import errno
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,19 +68,33 @@ def current_run(folder: Path | str) -> Run | None:
     return run if run and run.crawl.folder == Path(folder).resolve() else None
 
 
-@contextmanager
 def open_run(
     folder: Path | str,
     limits: Mapping[str, Any],
     *,
     wait: bool = False,
     on_progress: Callable[[Progress], None] = lambda _: None,
+) -> AbstractContextManager[Run]:
+    """The current run on a crawl, or else a new one. With `wait`, that waits for another process's run to end.
+
+    In a flow, Cancel, Pause and signals reach the run's `Stop`, and a run that they stop ends as Cancelled.
+    """
+    opening = _opened(folder, limits, wait, on_progress)
+    if "prefect" not in sys.modules:  # A command starts its workers first, to warm up during that import.
+        return opening
+    from thresher.tasks.supervision import supervised
+
+    return supervised(opening)
+
+
+@contextmanager
+def _opened(
+    folder: Path | str, limits: Mapping[str, Any], wait: bool, on_progress: Callable[[Progress], None]
 ) -> Iterator[Run]:
-    """The current run on a crawl, or else a new one. With `wait`, that waits for another process's run to end."""
-    if run := current_run(folder):
-        yield run
-        return
-    with ExitStack() as stack:
+    with naming_a_full_disk(folder), ExitStack() as stack:
+        if run := current_run(folder):
+            yield run
+            return
         share_one_heap()
         crawl = stack.enter_context(open_crawl(Path(folder).resolve(), limits))
         try:

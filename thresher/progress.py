@@ -22,14 +22,14 @@ def progress_display(settings: Settings) -> Iterator[Callable[[Progress], None]]
     started, last_line = time.monotonic(), -float("inf")
 
     def describe(now: Progress) -> str:
-        harvest = "" if settings.watches_sites else f", harvest {now.harvest:.0%}"
+        harvest = "" if now.harvest is None else f", harvest {now.harvest:.0%}"
         return f"{counted(now.pages, 'page')}{harvest}, {now.requests / (time.monotonic() - started):.1f} a second"
 
     def print_line(now: Progress) -> None:
         nonlocal last_line
         if time.monotonic() - last_line >= _LINE_SECONDS:
             last_line = time.monotonic()
-            say(f"{now.requests:,} of {settings.max_pages:,} requests, {describe(now)}")
+            say(f"{now.requests:,} of {counted(settings.max_pages, 'request')}, {describe(now)}")
 
     if not sys.stderr.isatty():
         yield print_line

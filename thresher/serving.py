@@ -23,9 +23,9 @@ def serve_crawls(folders: list[Path], port: int) -> None:
             crawls.append(crawl)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
     with suppress(KeyboardInterrupt), prefect_server(ui_port=port) as server:
-        from thresher.flows.deployments import deployments_of, serve_deployments
+        from thresher.flows.deployments import check_servable, serve_deployments
 
-        deployments = [deployment for crawl in crawls for deployment in deployments_of(crawl)]
+        check_servable(crawls)
         server.wait()
         # Each run is a new Python that imports from its working folder first, so that must hold no tasks.py.
         (neutral := home() / "runs").mkdir(parents=True, exist_ok=True)
@@ -33,4 +33,4 @@ def serve_crawls(folders: list[Path], port: int) -> None:
         for crawl in crawls:
             say(f"{crawl.name}: crawl {crawl.settings.crawl_schedule!r}, nightly {crawl.settings.nightly_schedule!r}")
         ready = f"The Prefect UI is at {without_password(server.url).removesuffix('/api')}. Ctrl-C stops the schedules."
-        serve_deployments(deployments, on_ready=lambda: say(ready))
+        serve_deployments(crawls, on_ready=lambda: say(ready), on_failure=say)

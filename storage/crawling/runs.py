@@ -20,11 +20,7 @@ class Progress:
     revisits: int  # Those that count toward the share for revisits.
     pages: int  # New ones, without copies.
     relevant: int  # Of those, by their first scores.
-
-    @property
-    def harvest(self) -> float:
-        """Relevant pages for each new URL requested."""
-        return self.relevant / max(self.urls, 1)
+    harvest: float | None = None  # The whole crawl's, as `status` gives it. It is costly, so only displays get it.
 
 
 def start(connection: Connection, limits: Mapping[str, Any], flow_run: str | None) -> int:
@@ -44,12 +40,18 @@ def count(connection: Connection, number: int, **more: int) -> None:
 
 def progress(connection: Connection, number: int) -> Progress:
     """How far a run has come."""
-    return Progress(*connection.execute(select(*runs.c[Progress.__slots__]).where(runs.c.number == number)).one())
+    return Progress(*connection.execute(select(*runs.c[Progress.__slots__[:-1]]).where(runs.c.number == number)).one())
 
 
 def finish(connection: Connection, number: int, reason: str) -> None:
     """Record why a run stopped."""
     connection.execute(update(runs).where(runs.c.number == number).values(finished_at=time.time(), stop_reason=reason))
+
+
+def close_own(connection: Connection, flow_run: str, reason: str) -> None:
+    """End a flow run's run, unless it has ended."""
+    own = runs.c.flow_run == flow_run, runs.c.finished_at.is_(None)
+    connection.execute(update(runs).where(*own).values(finished_at=time.time(), stop_reason=reason))
 
 
 def close_dead(connection: Connection) -> list[str]:

@@ -102,7 +102,7 @@ def curve(connection: Connection) -> list[CurvePoint]:
         select(fetches.c.round, func.count())
         .where(fetches.c.was_requested, ~fetches.c.is_repeat)
         .group_by(fetches.c.round)
-        .order_by(fetches.c.round)
+        .order_by(fetches.c.round == 0, fetches.c.round)  # Those that no round has claimed yet are the newest.
     )
     points, requests, relevant, information = [], 0, 0, 0.0
     for number, count in connection.execute(made):
@@ -110,6 +110,13 @@ def curve(connection: Connection) -> list[CurvePoint]:
         requests, relevant, information = requests + count, relevant + more, information + total
         points.append(CurvePoint(number, requests, relevant, information / max(relevant, 1)))
     return points
+
+
+def scored_by(connection: Connection, fit: int) -> tuple[int, int]:
+    """How many pages have their score from one fit of the scorer, and how many there are."""
+    query = select(func.count(case((pages.c.fit == fit, 1))), func.count()).where(IS_SHOWN)
+    current, total = connection.execute(query).one()
+    return current, total
 
 
 def best_pages(connection: Connection, most: int) -> list[PageLine]:

@@ -14,6 +14,7 @@ from thresher.storage import facts
 from thresher.storage.corpus import phrases, scores, texts
 from thresher.storage.crawl import Crawl
 from thresher.storage.folder import MODELS_FOLDER, archive_url, write_atomically
+from thresher.storage.views import overview
 from thresher.tasks.run import Run
 from thresher.tasks.scoring import has_new_topic, load_scorer, refit, rescore
 from thresher.tasks.step import step
@@ -83,12 +84,15 @@ def retrain(crawl: Crawl) -> str:
 
 @step("rescore")
 def rescore_pages(crawl: Crawl) -> str:
-    """Score the pages that an earlier model scored."""
-    count = rescore(crawl, _RESCORED_BEST, oldest=_RESCORED_OTHERS)
-    if count > _CHECKED_BEST:  # The best pages may now be others, and the topic is extended from the best.
-        refit(crawl)
-        count = max(count, rescore(crawl, _RESCORED_BEST, oldest=_RESCORED_OTHERS))
-    return f"Rescored {counted(count, 'page')}." if count else ""
+    """Score the pages that an earlier model scored. Returns how the scores stand, since a fit rescores pages too."""
+    if rescore(crawl, _RESCORED_BEST, oldest=_RESCORED_OTHERS) > _CHECKED_BEST:
+        refit(crawl)  # The best pages may now be others, and the topic is extended from the best.
+        rescore(crawl, _RESCORED_BEST, oldest=_RESCORED_OTHERS)
+    if crawl.settings.watches_sites or has_new_topic(crawl):
+        return ""
+    with crawl.database.reading() as connection:
+        current, total = overview.scored_by(connection, scores.version(connection).fit)
+    return f"Scores are up to date for {current:,} of {counted(total, 'page')}."
 
 
 def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -21,6 +22,8 @@ from tests.support.running import (
     thresher,
     until,
 )
+from tests.support.buttons import CANCEL, endless
+from thresher.storage.folder import read_settings
 from tests.support.services import chromium, free_port
 
 PREFECT = Path(sys.executable).with_name("prefect")
@@ -49,7 +52,11 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
         background(THRESHER, "serve", folder, "--port", port, env=own_prefect, cwd=tmp_path) as serving,
         chromium() as browser,
     ):
-        until(lambda: sum(bool(deployment["schedules"]) for deployment in api(port, "deployments")) == 2)
+        own = {"deployments": {"name": {"like_": read_settings(folder).id}}}
+        until(lambda: len({deployment["name"] for deployment in api(port, "deployments", **own)}) == 6)
+        assert sum(bool(deployment["schedules"]) for deployment in api(port, "deployments", **own)) == 2
+        failed_rounds = {"artifacts": {"key": {"like_": f"failed-rounds-{read_settings(folder).id}"}}}
+        assert api(port, "artifacts", **failed_rounds)
         tab, requested = browser.new_page(viewport={"width": 1400, "height": 1000}), []
         tab.on("request", lambda request: requested.append(request.url))
         expect.set_options(timeout=60_000)
@@ -60,6 +67,9 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
         tab.get_by_role("menuitem", name="Retry").click()
         tab.locator("[role$=dialog]").get_by_role("button", name="Retry").click()
         until(lambda: sql(folder, "select state from rounds where number = :n", n=failed) == [("done",)], 150)
+        until(lambda: not api(port, "artifacts", **failed_rounds))
+        rounds = {"id": {"any_": [run for (run,) in sql(folder, "select flow_run from rounds") if run]}}
+        assert [run["id"] for run in api(port, "flow_runs", flow_runs=rounds) if run["run_count"] > 1] == [flow_run]
 
         scheduled = {"flow_runs": {"tags": {"all_": ["auto-scheduled"]}, "state": {"type": {"any_": ["COMPLETED"]}}}}
         until(
@@ -80,6 +90,11 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
             expect(shown.first).to_be_visible()
             tab.screenshot(path=shots / f"{name}.png")
         assert f"Outcomes of round {failed}" in artifacts
+        night = next(run for run in api(port, "flow_runs", **scheduled) if run["name"] == "crawl nightly")
+        steps = api(port, "flow_runs", flow_runs={"parent_flow_run_id": {"any_": [night["id"]]}})
+        assert [bool(step["deployment_id"]) for step in steps] == [True] * 3  # Which gives each a Retry.
+        tab.goto(f"http://127.0.0.1:{port}/artifacts/artifact/{artifacts['Nightly summary']}")
+        expect(tab.get_by_text(re.compile(r"Scores are up to date for (\d+) of \1 pages"))).to_be_visible()
         assert not any("planted" in url for url in requested)
 
         children = serving.children(recursive=True)
@@ -88,9 +103,9 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
         until(lambda: all(map(is_gone, children)), 30)
 
 
-def test_a_schedule_from_prefect_yaml_fires_on_a_process_worker(folder, site, own_prefect, tmp_path):
-    seed, _ = mixed_web([site], 3)
-    configure(folder, topic=BIRDS, seeds=[seed], delay=0)
+def test_a_schedule_from_prefect_yaml_fires_on_a_process_worker_and_cancel_stops_its_run(folder, site, own_prefect, tmp_path):
+    seed = endless(site)
+    configure(folder, topic=BIRDS, seeds=[seed], delay=0.05)
     thresher("crawl", folder, "--max-pages", 0)
     shipped = (Path(__file__).parents[2] / "deployments/prefect.yaml").read_text()
     (tmp_path / "prefect.yaml").write_text(shipped.replace('cron: "0 */6 * * *"', "interval: 20"))
@@ -105,4 +120,11 @@ def test_a_schedule_from_prefect_yaml_fires_on_a_process_worker(folder, site, ow
                 [PREFECT, "--no-prompt", "deploy", "--all", "--prefect-file", "prefect.yaml"], check=True, **options
             )
             assert len(api(port, "deployments", deployments={"name": {"any_": ["thresher"]}})) == 6
-            until(lambda: len(stored(folder)) == 10, 150)
+            until(lambda: len(stored(folder)) >= 10, 150)
+
+            # A worker passes Cancel on as SIGTERM to the run's whole process group.
+            ((flow_run,),) = sql(folder, "select flow_run from runs where number = 2")
+            requests.post(f"http://127.0.0.1:{port}/api/flow_runs/{flow_run}/set_state", json=CANCEL, timeout=30)
+            until(lambda: api(port, "flow_runs", flow_runs={"id": {"any_": [flow_run]}})[0]["state_type"] == "CANCELLED")
+            assert sql(folder, "select stop_reason from runs where number = 2") == [("it was cancelled in Prefect",)]
+            assert len(site.paths) == len(set(site.paths))

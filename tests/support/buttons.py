@@ -1,0 +1,51 @@
+"""What the buttons of the Prefect UI send, and a site that keeps a crawl going until one is pressed."""
+
+import os
+
+import requests
+
+from tests.support.prose import prose, title_of
+from tests.support.web import page
+
+CANCEL = {"state": {"type": "CANCELLING", "name": "Cancelling"}, "force": True}
+PAUSE = {
+    "state": {
+        "type": "PAUSED",
+        "name": "Suspended",
+        "state_details": {"pause_timeout": "2100-01-01T00:00:00Z", "pause_reschedule": True},
+    },
+    "force": True,
+}
+RETRY = {"state": {"type": "SCHEDULED", "name": "AwaitingRetry", "message": "Retry from the UI"}, "force": True}
+
+
+def call(path, body=None, method="POST"):
+    """A request to the tests' own server."""
+    login = tuple(os.environ["PREFECT_API_AUTH_STRING"].split(":"))
+    response = requests.request(method, f"{os.environ['PREFECT_API_URL']}/{path}", json=body, auth=login, timeout=60)
+    assert response.ok, response.text
+    return response.json() if response.content else None
+
+
+def press(button, flow_run):
+    call(f"flow_runs/{flow_run}/set_state", button)
+
+
+def state_of(flow_run):
+    return call(f"flow_runs/{flow_run}", method="GET")["state"]
+
+
+def rounds_of(flow_run):
+    return call("flow_runs/filter", {"flow_runs": {"parent_flow_run_id": {"any_": [flow_run]}}})
+
+
+def endless(site):
+    """Returns the seed."""
+
+    def route(seen):
+        number = int(seen.path.strip("/") or 0)
+        links = [(f"/{target}", title_of("birds", target)) for target in (2 * number + 1, 2 * number + 2)]
+        return page(title_of("birds", number), prose("birds", number), links)
+
+    site.otherwise = route
+    return f"{site.origin}/"
