@@ -56,7 +56,7 @@ def upgrade_deployments(client: SyncPrefectClient) -> None:
         page = client.read_deployments(flow_filter=of_our_flows, limit=_PAGE, offset=offset)
         for old in filter(_is_old, page):
             flow = resolve_name(entrypoint := f"thresher.{old.entrypoint}")
-            changes = {"entrypoint": entrypoint, "parameter_openapi_schema": flow.parameters}
+            changes = {"entrypoint": entrypoint, "parameter_openapi_schema": flow.parameters.model_dump_for_openapi()}
             if flow.name == "crawl":  # The crawl's lock does this job, and a killed run does not keep it.
                 changes["concurrency_limit"] = None
             client.update_deployment(old.id, DeploymentUpdate(**changes))

@@ -24,7 +24,7 @@ from prefect.exceptions import Abort, ObjectNotFound
 from prefect.settings import temporary_settings
 from prefect.states import Cancelled, Cancelling, Failed
 
-from thresher.models.errors import BusyError, StorageError, ThresherError
+from thresher.models.errors import BusyError, StorageError
 from thresher.storage.crawling import runs
 from thresher.tasks.round.lifecycle import cause_of
 from thresher.tasks.run import INTERRUPTED, Run, Stop

@@ -9,6 +9,7 @@ from pathlib import Path
 import requests
 from playwright.sync_api import expect
 
+from tests.support.buttons import CANCEL, endless
 from tests.support.prose import BIRDS, mixed_web
 from tests.support.running import (
     QUICKLY,
@@ -22,9 +23,8 @@ from tests.support.running import (
     thresher,
     until,
 )
-from tests.support.buttons import CANCEL, endless
-from thresher.storage.folder import read_settings
 from tests.support.services import chromium, free_port
+from thresher.storage.folder import read_settings
 
 PREFECT = Path(sys.executable).with_name("prefect")
 HOSTILE = "Bird ![x](/planted.png) <img src=/planted.png>"
@@ -103,7 +103,9 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
         until(lambda: all(map(is_gone, children)), 30)
 
 
-def test_a_schedule_from_prefect_yaml_fires_on_a_process_worker_and_cancel_stops_its_run(folder, site, own_prefect, tmp_path):
+def test_a_schedule_from_prefect_yaml_fires_on_a_process_worker_and_cancel_stops_its_run(
+    folder, site, own_prefect, tmp_path
+):
     seed = endless(site)
     configure(folder, topic=BIRDS, seeds=[seed], delay=0.05)
     thresher("crawl", folder, "--max-pages", 0)
@@ -125,6 +127,8 @@ def test_a_schedule_from_prefect_yaml_fires_on_a_process_worker_and_cancel_stops
             # A worker passes Cancel on as SIGTERM to the run's whole process group.
             ((flow_run,),) = sql(folder, "select flow_run from runs where number = 2")
             requests.post(f"http://127.0.0.1:{port}/api/flow_runs/{flow_run}/set_state", json=CANCEL, timeout=30)
-            until(lambda: api(port, "flow_runs", flow_runs={"id": {"any_": [flow_run]}})[0]["state_type"] == "CANCELLED")
+            until(
+                lambda: api(port, "flow_runs", flow_runs={"id": {"any_": [flow_run]}})[0]["state_type"] == "CANCELLED"
+            )
             assert sql(folder, "select stop_reason from runs where number = 2") == [("it was cancelled in Prefect",)]
             assert len(site.paths) == len(set(site.paths))

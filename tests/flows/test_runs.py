@@ -3,12 +3,12 @@
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-import sqlite3
-from itertools import pairwise
 from contextlib import closing, contextmanager
+from itertools import pairwise
 
 import pytest
 
@@ -149,7 +149,11 @@ def test_a_run_whose_only_round_fails_is_failed(folder, site):
 def test_a_crawl_and_its_copy_are_not_served_as_one(folder, site):
     prepare_crawl(folder, {"seeds": [site.origin]})
     copy = shutil.copytree(folder, folder.parent / "backup" / folder.name)
-    with open_crawl(folder) as first, open_crawl(copy) as second, pytest.raises(ThresherError, match="same name and id"):
+    with (
+        open_crawl(folder) as first,
+        open_crawl(copy) as second,
+        pytest.raises(ThresherError, match="same name and id"),
+    ):
         check_servable([first, second])
 
 
@@ -163,13 +167,16 @@ def start(deployment, **limits):
 
 
 def ended(flow_run):
-    return until(lambda: (state := state_of(flow_run))["type"] in {"COMPLETED", "FAILED", "CANCELLED", "CRASHED"} and state)
+    return until(
+        lambda: (state := state_of(flow_run))["type"] in {"COMPLETED", "FAILED", "CANCELLED", "CRASHED"} and state
+    )
 
 
 @contextmanager
 def serving(log, *folders):
     with log.open("w") as file, background(THRESHER, "serve", *folders, stderr=file, start_new_session=True) as process:
-        until(lambda: "Ctrl-C stops" in log.read_text())
+        until(lambda: "Ctrl-C stops" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
         yield process
 
 
@@ -220,7 +227,9 @@ def test_served_runs_stop_tidily_and_fail_aloud_on_the_deployments_of_the_first_
             ("0 2 1 1 *", False)
         ]
         for deployment, prefix in (others, ""), (from_yaml, "thresher."):
-            assert call(f"deployments/{deployment['id']}", method="GET")["entrypoint"] == prefix + like_ours["entrypoint"]
+            assert (
+                call(f"deployments/{deployment['id']}", method="GET")["entrypoint"] == prefix + like_ours["entrypoint"]
+            )
 
         press(RETRY, old_round)
         doomed = [deployments_of(other)["crawl_flow"] for other in (dead, moved)]
