@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from prefect import flow
+from prefect import flow, get_run_logger
 from prefect.runtime import flow_run
 
 from thresher.flows.launch import Rounds, mark_crashed
@@ -30,6 +30,7 @@ def crawl_flow(folder: str, limits: RunLimits | None = None) -> str:
                 training.advance()
                 progress.update()
         reason = finish_run(run, number, training)
+        get_run_logger().info("The crawl stopped because %s.", reason)
         progress.update(is_final=True)
         report_crawl(run.crawl)
         rounds.check()

@@ -72,7 +72,7 @@ class ProgressArtifact:
         update_progress_artifact(
             self._bar,
             100 if is_done else min(100, 100 * progress.requests // max(budget, 1)),
-            f"This run: {progress.requests:,} of {counted(budget, 'request')}, {counted(progress.pages, 'new page')}",
+            f"{progress.requests:,} of {counted(budget, 'request')}, {counted(progress.pages, 'page')}",
         )
         if curve:
             self._harvest = status.harvest

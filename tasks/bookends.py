@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from prefect import get_run_logger
-from prefect.context import FlowRunContext
-
 from thresher.models.errors import ThresherError
 from thresher.storage.crawl import Crawl
 from thresher.storage.crawling import rounds, runs
@@ -43,8 +40,6 @@ def finish_run(run: Run, number: int, training: FirstTraining) -> str:
     recover(crawl)
     with crawl.database.writing() as connection:
         runs.finish(connection, number, reason)
-    if FlowRunContext.get():
-        get_run_logger().info("The crawl stopped because %s.", reason)
     return reason
 
 

@@ -94,7 +94,7 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
         steps = api(port, "flow_runs", flow_runs={"parent_flow_run_id": {"any_": [night["id"]]}})
         assert [bool(step["deployment_id"]) for step in steps] == [True] * 3  # Which gives each a Retry.
         tab.goto(f"http://127.0.0.1:{port}/artifacts/artifact/{artifacts['Nightly summary']}")
-        expect(tab.get_by_text(re.compile(r"Scores are up to date for (\d+) of \1 pages"))).to_be_visible()
+        expect(tab.get_by_text(re.compile(r"Scores are up to date for (\d+) of \1 pages")).first).to_be_visible()
         assert not any("planted" in url for url in requested)
 
         children = serving.children(recursive=True)

@@ -112,7 +112,7 @@ def test_the_ui_gets_one_harvest_a_line_for_each_round_and_the_edges_between_ste
 
     flow_run, status = last_run(folder), status_of(folder)
     shown = artifacts_of(flow_run)
-    assert shown["progress"]["description"] == "This run: 7 of 7 requests, 7 new pages"
+    assert shown["progress"]["description"] == "7 of 7 requests, 7 pages"
     assert shown["Harvest curve"]["data"].startswith(f"**Harvest {status.harvest:.0%}**: {status.relevant} relevant")
 
     def round_lines():
