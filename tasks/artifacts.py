@@ -5,6 +5,8 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from typing import Any, cast
 from uuid import UUID
@@ -52,13 +54,21 @@ class ProgressArtifact:
         self._curve: UUID | None = None
         self._harvest: float | None = None
         self._due_at = 0.0
+        self._thread = ThreadPoolExecutor(1)  # A busy server stalls a call for seconds, and the next round must start.
+        self._publishing: Future[None] | None = None
 
     def update(self, *, is_final: bool = False) -> None:
         """Show the progress; in the UI, every few seconds at most."""
         with self._run.crawl.database.reading() as connection:
             progress = runs.progress(connection, self._number)
-        if is_final or time.monotonic() >= self._due_at:
-            self._publish(progress, is_final=is_final)
+        if self._publishing and (is_final or self._publishing.done()):
+            self._publishing.result()
+            self._publishing = None
+        if is_final:
+            self._thread.shutdown()
+            self._publish(progress, is_final=True)
+        elif not self._publishing and time.monotonic() >= self._due_at:
+            self._publishing = self._thread.submit(copy_context().run, self._publish, progress, is_final=False)
         self._run.on_progress(replace(progress, harvest=self._harvest))
 
     def _publish(self, progress: Progress, *, is_final: bool) -> None:
