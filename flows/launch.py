@@ -30,7 +30,7 @@ from thresher.storage.crawling.rounds import RoundState, StoredRound
 from thresher.tasks.artifacts import log_round
 from thresher.tasks.round.lifecycle import cause_of, record_failure
 from thresher.tasks.run import Run
-from thresher.tasks.supervision import force_state, reason_in, stopped
+from thresher.tasks.supervision import force_state, reason_in_history, stopped
 
 _Result = TypeVar("_Result")
 _FAILURES_IN_A_ROW = 3
@@ -93,7 +93,7 @@ class Rounds:
         parameters = {"folder": str(self._run.crawl.folder), "number": number, "limits": self._flags}
         flow_run, stop = _create(self._deployment, parameters, f"round {number}"), self._run.stop
         state = _run(round_flow, flow_run, parameters)
-        if reason := reason_in(state):
+        if reason := reason_in_history(flow_run.id):
             stop.interrupt(reason)
         if stop.is_hurried and not state.is_completed():
             force_state(flow_run.id, state := stopped(stop.reason))

@@ -16,6 +16,7 @@ from uuid import UUID
 
 import httpx
 from prefect import Flow, get_client
+from prefect._flow_run_suspension import FlowRunSuspensionRequest
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, State, StateType
@@ -74,9 +75,10 @@ def supervised(opening: AbstractContextManager[Run]) -> Iterator[Run]:
         supervisor.conclude(run.stop)
 
 
-def reason_in(state: State[Any] | None) -> str | None:
-    """Why a run must stop, if that is what a state of it or of a round means."""
-    return _REASONS.get(state.type if state else None)
+def reason_in_history(flow_run: UUID) -> str | None:
+    """Why the run must stop, if a round was ever told to. A short one can go from Paused to Completed unseen."""
+    with get_client(sync_client=True) as client:
+        return next(filter(None, map(_reason_in, client.read_flow_run_states(flow_run))), None)
 
 
 def stopped(reason: str | None) -> State[Any]:
@@ -90,6 +92,13 @@ def force_state(flow_run: UUID, state: State[Any]) -> None:
         client.set_flow_run_state(flow_run, state, force=True)
 
 
+class _NoSuspension(FlowRunSuspensionRequest):
+    """Takes the place of the request that a flow's tasks and subflows share, so that they still run after Pause."""
+
+    def mark_requested(self, state: State[Any]) -> None:
+        pass
+
+
 class _Supervisor:
     def __init__(self, context: FlowRunContext, flow_run: FlowRun) -> None:
         self._context, self._flow_run = context, flow_run
@@ -100,10 +109,8 @@ class _Supervisor:
 
     @contextmanager
     def watching(self, stop: Stop) -> Iterator[None]:
-        # Tasks look for Pause in the context. They get a request that nobody sets, so the last ones still run.
-        unpaused = {"flow_run_suspension_request": type(self._context.flow_run_suspension_request)()}
         with ExitStack() as stack:
-            stack.enter_context(self._context.model_copy(update=unpaused))
+            stack.enter_context(self._context.model_copy(update={"flow_run_suspension_request": _NoSuspension()}))
             if threading.current_thread() is threading.main_thread():
                 for number in signal.SIGINT, signal.SIGTERM:
                     stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
@@ -144,7 +151,7 @@ class _Supervisor:
         with suppress(httpx.HTTPError), _impatient_client() as client:
             for asked in self._asked_to_stop(client):
                 is_own = asked.id == self._flow_run.id
-                force_state(asked.id, Failed(message=str(error)) if is_own else stopped(reason_in(asked.state)))
+                force_state(asked.id, Failed(message=str(error)) if is_own else stopped(_reason_in(asked.state)))
 
     def _on_signal(self, number: int, _frame: object) -> None:
         if number == signal.SIGINT:
@@ -160,7 +167,7 @@ class _Supervisor:
                 # A runner passes Cancel on as SIGTERM, so the server is asked first what a signal means.
                 is_last, reason = self._is_over, INTERRUPTED if self._signal else None
                 with suppress(httpx.HTTPError):  # The server may be restarting.
-                    reason = next((reason_in(asked.state) for asked in self._asked_to_stop(client)), reason)
+                    reason = next((_reason_in(asked.state) for asked in self._asked_to_stop(client)), reason)
                 if reason:
                     stop.interrupt(reason)
                 if reason or is_last:
@@ -184,6 +191,10 @@ class _Supervisor:
             for asked in self._asked_to_stop(client):
                 if asked.id != self._flow_run.id:
                     force_state(asked.id, state)
+
+
+def _reason_in(state: State[Any] | None) -> str | None:
+    return _REASONS.get(state.type if state else None)
 
 
 @contextmanager
