@@ -30,7 +30,7 @@ from thresher.storage.crawling.rounds import RoundState, StoredRound
 from thresher.tasks.artifacts import log_round
 from thresher.tasks.round.lifecycle import cause_of, record_failure
 from thresher.tasks.run import Run
-from thresher.tasks.supervision import force_state, reason_in_history, stopped
+from thresher.tasks.supervision import force_state, reason_in_history, stopped, without_suspension
 
 _Result = TypeVar("_Result")
 _FAILURES_IN_A_ROW = 3
@@ -176,7 +176,8 @@ def _create(deployment: UUID, parameters: dict[str, Any], name: str) -> FlowRun:
 def _run(flow: Flow[..., Any], flow_run: FlowRun, parameters: dict[str, Any]) -> State[Any]:
     """The state in which the engine leaves a flow run. After Cancel or Pause, that may not be a final one."""
     try:
-        return cast("State[Any]", run_flow(flow, flow_run=flow_run, parameters=parameters, return_type="state"))
+        with without_suspension():  # Or Pause on a subflow would leave its parent Running for ever.
+            return cast("State[Any]", run_flow(flow, flow_run=flow_run, parameters=parameters, return_type="state"))
     except Pause:
         return Paused()
     except Abort as abort:

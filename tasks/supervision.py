@@ -9,7 +9,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
 from typing import Any
 from uuid import UUID
@@ -92,9 +92,13 @@ def force_state(flow_run: UUID, state: State[Any]) -> None:
         client.set_flow_run_state(flow_run, state, force=True)
 
 
-class _NoSuspension(FlowRunSuspensionRequest):
-    """Takes the place of the request that a flow's tasks and subflows share, so that they still run after Pause."""
+def without_suspension() -> AbstractContextManager[object]:
+    """Let tasks and subflows go on after Pause. Prefect shares one request among them and their parent flow."""
+    context = FlowRunContext.get()
+    return context.model_copy(update={"flow_run_suspension_request": _NoSuspension()}) if context else nullcontext()
 
+
+class _NoSuspension(FlowRunSuspensionRequest):
     def mark_requested(self, state: State[Any]) -> None:
         pass
 
@@ -110,7 +114,7 @@ class _Supervisor:
     @contextmanager
     def watching(self, stop: Stop) -> Iterator[None]:
         with ExitStack() as stack:
-            stack.enter_context(self._context.model_copy(update={"flow_run_suspension_request": _NoSuspension()}))
+            stack.enter_context(without_suspension())
             if threading.current_thread() is threading.main_thread():
                 for number in signal.SIGINT, signal.SIGTERM:
                     stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
