@@ -52,6 +52,7 @@ class Arguments:
 
     flags: Mapping[str, Any]
     scorer: OwnScorer | str | None = None  # Or `BUILT_IN`. None leaves it to the crawl.
+    saved: Mapping[str, Any] | None = None  # crawl.toml as the call found it, if later edits must not count.
 
 
 _passed: ContextVar[tuple[Path, Arguments] | None] = ContextVar("passed", default=None)
@@ -72,7 +73,7 @@ def open_crawl(folder: str | PathLike[str], flags: Mapping[str, Any] | None = No
     """Open a crawl that exists."""
     path, passed = Path(folder), _passed.get()
     arguments = passed[1] if passed and passed[0] == path.resolve() else Arguments(flags={})
-    settings = read_settings(path, {**(flags or {}), **arguments.flags})
+    settings = read_settings(path, {**(flags or {}), **arguments.flags}, arguments.saved)
     if not settings.id:
         raise ThresherError(f"{folder} has not been crawled yet. Run `thresher crawl {folder}` first.")
     with closing(Crawl(path, settings)) as crawl:

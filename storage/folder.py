@@ -25,11 +25,13 @@ def is_crawl(folder: Path) -> bool:
     return (folder / SETTINGS_FILE).is_file()
 
 
-def read_settings(folder: Path, flags: Mapping[str, Any] | None = None) -> Settings:
+def read_settings(
+    folder: Path, flags: Mapping[str, Any] | None = None, saved: Mapping[str, Any] | None = None
+) -> Settings:
     """The settings in force: flags over variables over crawl.toml over defaults."""
     if not is_crawl(folder):
         raise ThresherError(f"{folder} is not a crawl: it has no {SETTINGS_FILE}. Start one with `thresher crawl`.")
-    return merge_settings(saved_values(folder), flags or {}, str(folder / SETTINGS_FILE))
+    return merge_settings(saved or saved_values(folder), flags or {}, str(folder / SETTINGS_FILE))
 
 
 def merge_settings(saved: Mapping[str, Any], flags: Mapping[str, Any], file: str) -> Settings:

@@ -16,6 +16,7 @@ from thresher.models.settings import Definition
 from thresher.models.web.urls import file_url, typed_url
 from thresher.queries import Folder, Summary, status
 from thresher.storage.crawl import Arguments, open_crawl, open_snapshot, passing
+from thresher.storage.folder import saved_values
 
 
 def crawl(
@@ -105,7 +106,7 @@ def address(text: str) -> str:
 def for_one_run(folder: Path, flags: Mapping[str, Any], scorer: OwnScorer | str | None) -> Iterator[dict[str, Any]]:
     """Put the scorer and the settings that are not saved in force, and yield those settings."""
     for_run = {name: value for name, value in flags.items() if name not in Definition.model_fields}
-    with passing(folder, Arguments(flags=for_run, scorer=scorer)):
+    with passing(folder, Arguments(flags=for_run, scorer=scorer, saved=saved_values(folder))):
         with open_crawl(folder) as opened:
             if opened.scorer:
                 opened.scorer.require_function()

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import copy_context
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from thresher.models.errors import ServerLostError
 from thresher.models.settings import Limits, RunLimits, Settings
@@ -15,7 +15,7 @@ from thresher.process import is_guest, load_prefect_as_guest, quick_imports
 from thresher.progress import progress_display
 from thresher.server import Server, prefect_server
 from thresher.storage.crawling.runs import Progress
-from thresher.tasks.run import Stop, open_run
+from thresher.tasks.run import Run, Stop, current_run, open_run
 from thresher.tasks.workers.pool import StoppedError
 
 Display = Callable[[Settings], AbstractContextManager[Callable[[Progress], None]]]
@@ -27,8 +27,11 @@ def run_crawl(folder: Path, flags: Mapping[str, Any], *, show_progress: bool = T
 
     def load() -> Callable[[], object]:
         from thresher.flows.crawl import crawl_flow
+        from thresher.flows.launch import run_here
+        from thresher.flows.naming import flags_of
 
-        return lambda: crawl_flow(str(folder.resolve()), limits)
+        run = cast("Run", current_run(folder))
+        return lambda: run_here(crawl_flow, run.crawl, limits=flags_of(limits))
 
     return run_supervised(folder, flags, load, progress_display if show_progress else None)
 

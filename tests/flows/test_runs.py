@@ -12,6 +12,7 @@ from itertools import pairwise
 
 import pytest
 
+import thresher
 from tests.support.buttons import CANCEL, PAUSE, RETRY, call, endless, press, rounds_of, state_of
 from tests.support.prose import BIRDS, mixed_web
 from tests.support.releases import release
@@ -105,10 +106,8 @@ def test_the_ui_gets_one_harvest_a_line_for_each_round_and_the_edges_between_ste
     seed, _ = mixed_web([site], 4)
     portal = site.routes["/"]
     site.routes["/"] = lambda _: configure(folder, max_pgaes=1) or portal  # A typo, saved in mid-run.
-    limits = prepare_crawl(folder, {"topic": BIRDS, "seeds": [seed], "delay": 0, "max_pages": 7})
-    saved = (folder / "crawl.toml").read_text()
-    crawl_flow(str(folder), limits)
-    (folder / "crawl.toml").write_text(saved)
+    assert thresher.crawl(folder, topic=BIRDS, seeds=[seed], delay=0, max_pages=7).pages == 7
+    (folder / "crawl.toml").write_text((folder / "crawl.toml").read_text().replace("max_pgaes = 1", ""))
 
     flow_run, status = last_run(folder), status_of(folder)
     shown = artifacts_of(flow_run)
