@@ -124,9 +124,9 @@ def replayed(task, budget, *, stop_after=math.inf, latency=lambda _host: LOOPBAC
 
 
 def _crawl(run, stop_after):
-    number, _ = start_run(run.crawl, {}, None)
+    number = start_run(run.crawl, {})
     apply_definition(run)
-    service, training, workers = FetchService(run, number, run.crawl.settings), FirstTraining(run), run.workers
+    service, training, workers = FetchService(run, number), FirstTraining(run), run.workers
     running, first_at = {}, math.inf
     while len(workers.log) < stop_after and (service.advance() or running):
         workers.now += TICK_SECONDS
@@ -141,4 +141,5 @@ def _crawl(run, stop_after):
                 journal.claim(connection, started := rounds.start(connection, number), LARGEST_ROUND)
                 pages, first_at = min(backlog.unclaimed, LARGEST_ROUND), math.inf
                 running[started] = max([workers.now, *running.values()]) + ROUND_SECONDS + PAGE_SECONDS * pages
-    finish_run(run, number, training)
+    training.finish()
+    finish_run(run, number)

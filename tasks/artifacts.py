@@ -125,8 +125,9 @@ def report_round(crawl: Crawl, number: int) -> None:
         _filter_tables(f"-failed-rounds-{crawl.settings.id}", lambda row: row["round"] != number)
 
 
-def report_crawl(crawl: Crawl) -> None:
-    """The best pages, the hubs, and any rounds that have failed."""
+def report_crawl(crawl: Crawl, stop_reason: str) -> None:
+    """Why the run stopped, the best pages, the hubs, and any rounds that have failed."""
+    get_run_logger().info("The crawl stopped because %s.", stop_reason)
     with crawl.database.reading() as connection:
         failed = rounds.rounds_in(connection, rounds.RoundState.FAILED)
         best, hubs = overview.best_pages(connection, _ROWS), overview.hubs(connection, _ROWS)

@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 from typing import Any
+from uuid import UUID
+
+from prefect.runtime import flow_run
 
 from thresher.models.errors import ThresherError
 from thresher.storage.crawl import Crawl
 from thresher.storage.crawling import rounds, runs
 from thresher.storage.crawling.rounds import RoundState
 from thresher.storage.views import overview
-from thresher.tasks.nightly.retrain import FirstTraining
 from thresher.tasks.recovery import recover
 from thresher.tasks.run import INTERRUPTED, Run
 from thresher.tasks.scoring import rescore
 from thresher.tasks.step import step
+from thresher.tasks.supervision import mark_crashed
 
 # A run ends with its best pages on one scale. The nightly run covers far more.
 _RESCORED = 3_000
@@ -20,21 +23,23 @@ _SEEDS_SHOWN = 30
 
 
 @step("start")
-def start_run(crawl: Crawl, flags: Mapping[str, Any], flow_run: str | None) -> tuple[int, list[str]]:
-    """Record a new run, and pick up after the last. Returns its number, and the flow runs that a kill left open."""
+def start_run(crawl: Crawl, flags: Mapping[str, Any]) -> int:
+    """Pick up after the last run, record a new one, and return its number."""
     recover(crawl)
     with crawl.database.writing() as connection:
         left_open = runs.close_dead(connection)
         left_open += [stored.flow_run for stored in rounds.rounds_in(connection, RoundState.RUNNING) if stored.flow_run]
-        return runs.start(connection, flags, flow_run), [dead for dead in left_open if dead != flow_run]
+        number = runs.start(connection, flags, flow_run.id)
+    for dead in set(left_open) - {flow_run.id}:
+        mark_crashed(UUID(dead))
+    return number
 
 
 @step("finish")
-def finish_run(run: Run, number: int, training: FirstTraining) -> str:
+def finish_run(run: Run, number: int) -> str:
     """Close the WARC files, bring the best pages' scores up to date, and record and return why the run stopped."""
     crawl, reason = run.crawl, run.stop.reason or INTERRUPTED
     if not run.stop.is_hurried:
-        training.finish()
         rescore(crawl, _RESCORED)
     run.workers.close()
     recover(crawl)
@@ -43,8 +48,11 @@ def finish_run(run: Run, number: int, training: FirstTraining) -> str:
     return reason
 
 
-def check_results(crawl: Crawl) -> None:
-    """Fail if the crawl has no page because its seeds or its rounds failed."""
+def check_results(run: Run) -> None:
+    """Fail if the rounds stopped the run by failing, or if the crawl has no page because its seeds or rounds failed."""
+    if run.stop.error:
+        raise run.stop.error
+    crawl = run.crawl
     with crawl.database.reading() as connection:
         if (status := overview.status(connection)).pages:
             return

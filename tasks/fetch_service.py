@@ -2,9 +2,6 @@
 
 import math
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from statistics import median
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
@@ -16,7 +13,6 @@ from thresher.models.links.frontier import KnownUrl
 from thresher.models.links.selection import LONGEST_LOOKAHEAD, lookahead
 from thresher.models.parsing.document import Kind
 from thresher.models.ranking.strategies import strategy_of
-from thresher.models.settings import Settings
 from thresher.models.web.urls import origin_of, url_id
 from thresher.storage import Connection, facts
 from thresher.storage.archive import warc_files
@@ -42,25 +38,12 @@ _retried = retry(
 )
 
 
-@contextmanager
-def fetching(run: Run, number: int, settings: Settings) -> Iterator[None]:
-    """Fetch for run `number` in the background, until its stop is requested or a limit of the settings is reached."""
-    with ThreadPoolExecutor(1) as thread:
-        run.is_fetching.set()
-        service = thread.submit(FetchService(run, number, settings).serve)
-        try:
-            yield
-        except BaseException:
-            run.stop.request("it failed")
-            raise
-    service.result()
-
-
 class FetchService:
     """Works beside the rounds, and shares nothing with them but the database."""
 
-    def __init__(self, run: Run, number: int, settings: Settings) -> None:
-        self._run, self._database, self._settings = run, run.crawl.database, settings
+    def __init__(self, run: Run, number: int) -> None:
+        self._run, self._database = run, run.crawl.database
+        self._settings = settings = run.crawl.settings
         self._queue = FetchQueue(settings=settings, run=number, ends_at=time.time() + (settings.max_time or math.inf))
         self._slow_hosts: set[str] = set()
         self._latency = 0.0
@@ -71,17 +54,11 @@ class FetchService:
 
     def serve(self) -> None:
         """Fetch until the run stops. Requests in flight then get a moment to end."""
-        try:
-            for _ in self._database.changes(self._run.workers.poll_seconds):
-                if not self.advance():
-                    break
-            if self._fault:
-                raise self._fault
-        except BaseException:
-            self._run.stop.request("it failed")
-            raise
-        finally:
-            self._run.is_fetching.clear()
+        for _ in self._database.changes(self._run.workers.poll_seconds):
+            if not self.advance():
+                break
+        if self._fault:
+            raise self._fault
 
     def finish_leases(self) -> None:
         """Fetch what is leased already, and nothing else."""

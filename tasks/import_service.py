@@ -3,8 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -75,20 +74,6 @@ class _Waiting(NamedTuple):
     digest: str | None  # Of a file.
 
 
-@contextmanager
-def importing(run: Run, source: Source) -> Iterator[None]:
-    """Import in the background, until all is read or the run's stop is requested."""
-    with ThreadPoolExecutor(1) as thread:
-        run.is_fetching.set()
-        service = thread.submit(ImportService(run, source).serve)
-        try:
-            yield
-        except BaseException:
-            run.stop.request("it failed")
-            raise
-    service.result()
-
-
 class ImportService:
     """Works beside the rounds, and stays no more than a few rounds ahead of them."""
 
@@ -104,21 +89,15 @@ class ImportService:
     def serve(self) -> None:
         """Read every file."""
         stop = self._run.stop
-        try:
-            self._measure()
-            with closing(self._warc):
-                for item in self._items():
-                    if stop.reason:
-                        break
-                    self._take(item)
-                    self._drain(_BATCH, _BATCH_BYTES)
-                self._drain(0, 0)
-            stop.request(ALL_READ)
-        except BaseException:
-            stop.request("it failed")
-            raise
-        finally:
-            self._run.is_fetching.clear()
+        self._measure()
+        with closing(self._warc):
+            for item in self._items():
+                if stop.reason:
+                    break
+                self._take(item)
+                self._drain(_BATCH, _BATCH_BYTES)
+            self._drain(0, 0)
+        stop.request(ALL_READ)
 
     def _measure(self) -> None:
         for path in files_under(self._source.paths, self._run.crawl.folder):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from thresher.models.errors import BusyError, StorageError
+from thresher.models.errors import BusyError, StorageError, ThresherError
 from thresher.storage.crawl import CRAWL_LOCK, Crawl, open_crawl
 from thresher.storage.crawling.runs import Progress
 from thresher.storage.folder import WARC_FOLDER
@@ -30,6 +30,7 @@ class Stop:
 
     def __init__(self, workers: Workers) -> None:
         self.reason: str | None = None
+        self.error: ThresherError | None = None
         self.requested_at = 0.0
         self.is_hurried = False
         self._deadline = threading.Timer(workers.wind_down_seconds + _COMMIT_SECONDS, workers.close)
@@ -39,6 +40,11 @@ class Stop:
         """Start no more requests, and end once all responses have been ranked."""
         if self.reason is None:
             self.requested_at, self.reason = time.time(), reason
+
+    def fail(self, reason: str, error: ThresherError) -> None:
+        """Start no more requests or rounds, and raise an error once the run has been tidied up."""
+        self.request(reason)
+        self.error = self.error or error
 
     def interrupt(self, reason: str = INTERRUPTED) -> None:
         """The same within seconds, leaving to the next run what takes longer. A signal handler may call this."""

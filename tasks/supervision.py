@@ -23,7 +23,7 @@ from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.context import FlowRunContext
 from prefect.exceptions import Abort, ObjectNotFound
 from prefect.settings import temporary_settings
-from prefect.states import Cancelled, Cancelling, Failed
+from prefect.states import Cancelled, Cancelling, Crashed, Failed
 
 from thresher.models.errors import BusyError, StorageError
 from thresher.storage.crawling import runs
@@ -90,6 +90,13 @@ def force_state(flow_run: UUID, state: State[Any]) -> None:
     """Set a flow run's state, whatever it is now."""
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         client.set_flow_run_state(flow_run, state, force=True)
+
+
+def mark_crashed(flow_run: UUID) -> None:
+    """Close the flow run of a process that was killed, which would otherwise be Running for ever."""
+    with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+        if (state := client.read_flow_run(flow_run).state) and not state.is_final():
+            force_state(flow_run, Crashed(message="Its process was killed."))
 
 
 def without_suspension() -> AbstractContextManager[object]:

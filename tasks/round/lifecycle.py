@@ -52,7 +52,7 @@ def _refetch_damaged(run: Run, stored: StoredRound) -> None:
             if imported := [one.fetch for one in lost if one.is_imported]:
                 imports.withdraw(connection, stored.number, imported)
             journal.lease_again(connection, stored.number, [one.fetch.url_id for one in lost if not one.is_imported])
-        FetchService(run, stored.run, crawl.settings).finish_leases()
+        FetchService(run, stored.run).finish_leases()
         with crawl.database.writing() as connection:  # This may bring more from the same damaged file.
             journal.claim(connection, stored.number, LARGEST_ROUND)
 

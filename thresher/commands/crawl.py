@@ -8,13 +8,12 @@ import typer
 
 import thresher
 from thresher.commands.arguments import Folder, ScorerOption, with_flags
-from thresher.models.errors import ThresherError
 from thresher.models.settings import Definition, Limits
 from thresher.models.text.counting import counted
 from thresher.terminal import say
 
 _INTERRUPTED = 130
-_SEEDS_SHOWN, _FAILURES_SHOWN = 30, 3
+_FAILURES_SHOWN = 3
 
 
 @with_flags(Definition, Limits)
@@ -29,27 +28,9 @@ def crawl(
     Seeds and examples add to those that the crawl has. Other options replace their saved values.
     """
     summary = thresher.crawl(folder, scorer=scorer, rescore=rescore, show_progress=True, **flags)
-    _fail_without_pages(folder, summary)
     summarise(folder, summary)
     if summary.was_interrupted:
         raise typer.Exit(_INTERRUPTED)
-
-
-def _fail_without_pages(folder: Path, status: "thresher.Summary") -> None:
-    from thresher.storage.crawl import open_snapshot
-    from thresher.storage.views import overview
-
-    with open_snapshot(folder) as (_, connection):
-        if not status.pages and (failed := overview.failed_seeds(connection)):
-            more = [f"  and {len(failed) - _SEEDS_SHOWN:,} more"] * (len(failed) > _SEEDS_SHOWN)
-            raise ThresherError(
-                "\n".join(
-                    ["No seed could be fetched.", *(f"  {url}: {why}" for url, why in failed[:_SEEDS_SHOWN]), *more]
-                )
-            )
-    if status.failed_rounds and not status.pages:
-        number, cause = status.failed_rounds[0]
-        raise ThresherError(f"Round {number} failed: {cause}\nMend that, and run `thresher rerun {folder}`.")
 
 
 def summarise(folder: Path, status: "thresher.Summary") -> None:
