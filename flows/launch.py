@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 from uuid import UUID, uuid4
 
+import httpx
 from prefect import Flow, get_client
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import FlowRun, State
-from prefect.context import FlowRunContext, SyncClientContext, TagsContext
+from prefect.context import FlowRunContext, SettingsContext, SyncClientContext, TagsContext, get_settings_context
 from prefect.exceptions import Abort, ObjectNotFound, Pause
 from prefect.flow_engine import run_flow
 from prefect.states import Cancelled, Paused, Pending
 from prefect.tasks import Task
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from thresher.flows.registry import deployment_for
 from thresher.flows.round import round_flow
@@ -25,6 +28,9 @@ from thresher.tasks.round.lifecycle import cause_of
 from thresher.tasks.supervision import force_state, without_suspension
 
 _Result = TypeVar("_Result")
+_BUSY_STATUSES = {408, 429, 502, 503}
+# As long as Prefect's own retries last.
+_RETRY_SECONDS = 60
 _as_subflow: Task[[], None] = Task(name="subflow", fn=lambda: None)
 
 
@@ -52,21 +58,42 @@ def rerun_round(folder: Path, stored: StoredRound, flags: dict[str, Any]) -> str
 
 def create_run(deployment: UUID, parameters: dict[str, Any], name: str) -> FlowRun:
     """A pending flow run, as a subflow of the present one if there is one."""
-    parent = FlowRunContext.get()
-    with SyncClientContext.get_or_create() as context:
-        # The UI nests a flow run under the one whose task run it belongs to.
-        link = (
-            parent
-            and parent.flow_run
-            and context.client.create_task_run(_as_subflow, parent.flow_run.id, uuid4().hex, name=name)
-        )
-        return context.client.create_flow_run_from_deployment(
-            deployment,
-            parameters=parameters,
-            state=Pending(),
-            tags=TagsContext.get().current_tags,
-            parent_task_run_id=link.id if link else None,
-        )
+    # On SQLite, the server answers 503 if another request writes meanwhile, and Prefect's own retry waits two seconds.
+    with _without_retries(), SyncClientContext.get_or_create() as context:
+        return _create_run(context.client, deployment, parameters, name, key=uuid4().hex)
+
+
+def _without_retries() -> SettingsContext:
+    """As `temporary_settings` would, which takes 30 ms to read all sources again."""
+    context = get_settings_context()
+    client = context.settings.client.model_copy(update={"max_retries": 0})
+    return context.model_copy(update={"settings": context.settings.model_copy(update={"client": client})})
+
+
+def _is_transient(error: BaseException) -> bool:
+    is_busy = isinstance(error, httpx.HTTPStatusError) and error.response.status_code in _BUSY_STATUSES
+    return is_busy or isinstance(error, httpx.TransportError)
+
+
+@retry(
+    retry=retry_if_exception(_is_transient),
+    wait=wait_random_exponential(0.02, max=4),
+    stop=stop_after_delay(_RETRY_SECONDS),
+    reraise=True,
+)
+def _create_run(
+    client: SyncPrefectClient, deployment: UUID, parameters: dict[str, Any], name: str, *, key: str
+) -> FlowRun:
+    # The UI nests a flow run under the one whose task run it belongs to.
+    parent = (context := FlowRunContext.get()) and context.flow_run
+    return client.create_flow_run_from_deployment(
+        deployment,
+        parameters=parameters,
+        state=Pending(),
+        tags=TagsContext.get().current_tags,
+        idempotency_key=key,
+        parent_task_run_id=client.create_task_run(_as_subflow, parent.id, key, name=name).id if parent else None,
+    )
 
 
 def run_in_engine(flow: Flow[..., Any], flow_run: FlowRun, parameters: dict[str, Any]) -> State[Any]:

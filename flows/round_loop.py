@@ -14,7 +14,8 @@ from thresher.flows.registry import deployment_for
 from thresher.flows.round import round_flow
 from thresher.models.errors import StorageError, ThresherError
 from thresher.models.links.selection import OVERLAPPING_ROUNDS
-from thresher.storage.crawling import journal, rounds, runs
+from thresher.storage import Connection
+from thresher.storage.crawling import hosts, journal, rounds, runs
 from thresher.storage.crawling.rounds import RoundState
 from thresher.tasks.artifacts import log_round
 from thresher.tasks.nightly.retrain import FirstTraining
@@ -78,11 +79,16 @@ class _Rounds:
         database = self._run.crawl.database
         with database.reading() as connection:
             backlog, running = journal.backlog(connection), rounds.rounds_in(connection, RoundState.RUNNING)
-        has_work = backlog.unclaimed or (backlog.leased and is_fetching)
-        if not has_work or not all(stored.has_claimed for stored in running):
+            # The next round starts while the last is ranked, so that no response waits for Prefect.
+            is_more_to_come = backlog.leased or (backlog.claimed and self._may_fetch_more(connection))
+        if not (backlog.unclaimed or (is_fetching and is_more_to_come)) or not all(one.has_claimed for one in running):
             return None
         with database.writing() as connection:
             return rounds.start(connection, self._number)
+
+    def _may_fetch_more(self, connection: Connection) -> bool:
+        has_budget = runs.progress(connection, self._number).requests < self._run.crawl.settings.max_pages
+        return has_budget and not self._run.stop.reason and bool(hosts.leading(connection, 1))
 
     def _run_round(self, number: int) -> State[Any]:
         parameters = {"folder": str(self._run.crawl.folder), "number": number, "limits": self._flags}

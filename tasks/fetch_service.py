@@ -120,17 +120,17 @@ class FetchService:
         adapts = strategy_of(self._settings).adapts
         with self._database.writing() as connection:
             backlog = journal.backlog(connection)
-            most = self._lookahead(connection) if adapts else LONGEST_LOOKAHEAD
+            most = self._lookahead(connection, backlog) if adapts else LONGEST_LOOKAHEAD
             new: list[HostQueue] = self._queue.top_up(
-                connection, most=most - backlog.unranked, slow_hosts=self._slow_hosts, waits_for_better=adapts
+                connection, most=most, unranked=backlog.unranked, slow_hosts=self._slow_hosts, waits_for_better=adapts
             )
             reason = None if new or backlog.leased or backlog.unranked else self._queue.why_empty(connection)
         self._unsent += new
         return reason
 
-    def _lookahead(self, connection: Connection) -> int:
+    def _lookahead(self, connection: Connection, backlog: Backlog) -> int:
         stored = facts.read(connection, facts.Fact.LAST_PAGE, 0)
-        seen = max(stored, runs.progress(connection, self._queue.run).requests)
+        seen = max(stored, runs.progress(connection, self._queue.run).requests - backlog.unranked)
         seeds = 0 if stored else min(len(seeds_of(self._settings)), self._settings.concurrency)
         relevant = pages.count_relevant(connection, up_to=2 * LONGEST_LOOKAHEAD)
         return max(lookahead(seen, relevant, wait=self._settings.delay + self._latency), seeds)

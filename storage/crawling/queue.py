@@ -26,6 +26,8 @@ from thresher.storage.schema import urls
 _PATIENCE, _LONGEST_PAUSE_AWAITED = 120.0, 15.0
 # A lease reaches its fetcher well within this, and that gives back one whose turn is past the horizon.
 _HANDOVER_SECONDS = 0.5
+# As a share of the lookahead. A smaller one would cost a round of its own.
+_SMALLEST_TOP_UP = 0.2
 _REQUESTS = select(*urls.c["id", "url", "kind", "priority", "due_at", "attempts", "etag", "modified", "is_seed"])
 _LEASES = select(urls.c.host, func.count()).where(is_in(State.QUEUED)).group_by(urls.c.host)
 
@@ -39,13 +41,13 @@ class FetchQueue:
     ends_at: float
 
     def top_up(
-        self, connection: Connection, *, most: int, slow_hosts: Set[str], waits_for_better: bool
+        self, connection: Connection, *, most: int, unranked: int, slow_hosts: Set[str], waits_for_better: bool
     ) -> list[HostQueue]:
-        """Lease URLs until `most` are out, not counting those of slow hosts: urgent ones, revisits, then the best."""
+        """Lease URLs until `most` are out or unranked, slow hosts aside: urgent ones, revisits, then the best."""
         leases = Counter(dict(connection.execute(_LEASES).all()))
         left = self.settings.max_pages - runs.progress(connection, self.run).requests - leases.total()
-        size = min(most - sum(count for name, count in leases.items() if name not in slow_hosts), left)
-        if size <= 0:
+        room = most - unranked - sum(count for name, count in leases.items() if name not in slow_hosts)
+        if (size := min(room, left)) <= 0 or room < most * _SMALLEST_TOP_UP:
             return []
         has_urgent = self._has_urgent(connection)
         may_revisit = 0 if has_urgent else min(self._revisits_left(connection), (size + 1) // 2)

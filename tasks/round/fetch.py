@@ -35,8 +35,8 @@ def fetch(run: Run, number: int) -> list[Fetched]:
 
 def is_worth_a_round(backlog: Backlog, waited: float) -> bool:
     """Whether to go ahead with the responses that have arrived, the first of them `waited` seconds ago."""
-    if backlog.claimed and backlog.unclaimed < _OVERLAP_FROM:
-        return not backlog.leased and not backlog.unclaimed
+    if backlog.unclaimed < (_OVERLAP_FROM if backlog.claimed else 1):
+        return False
     if not backlog.leased or backlog.unclaimed >= LARGEST_ROUND or waited >= _LONGEST_WAIT:
         return True
     return waited >= _SHORTEST_WAIT and backlog.unclaimed >= max(_FEWEST, backlog.leased / _LEASED_PER_RESPONSE)
