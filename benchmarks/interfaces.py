@@ -16,7 +16,7 @@ from pathlib import Path
 import boto3
 import requests
 
-from benchmarks.speed import LATENCY, seed_file, thresher_command
+from benchmarks.speed import LATENCY, TOPIC, seed_file, thresher_command
 from benchmarks.webs import print_table, shortest_gap, testweb
 from tests.support import services
 from tests.support.running import THRESHER, background, sql, until
@@ -27,6 +27,13 @@ def as_command(command, _log):
     started = time.time()
     subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
     return started
+
+
+def as_library(command, log):
+    folder, flags = command[2], dict(zip(command[3::2], command[4::2], strict=True))
+    settings = {"topic": flags["--topic"], "listed_seeds": flags["--seeds"], "max_pages": flags["--max-pages"]}
+    settings |= {"delay": 0, "allow_network": flags["--allow-network"]}
+    return as_command([sys.executable, "-c", f"import thresher; thresher.crawl({folder!r}, **{settings!r})"], log)
 
 
 @contextmanager
@@ -48,7 +55,7 @@ def as_deployment(command, _log):
     flags = dict(zip(command[3::2], command[4::2], strict=True))
     limits = {"max_pages": int(flags["--max-pages"]), "delay": 0, "allow_network": [flags["--allow-network"]]}
     with served(command) as api:
-        name, started = f"crawl/crawl-{read_settings(Path(command[2])).id}", time.time()
+        name, started = f"crawl/crawl-crawl-{read_settings(Path(command[2])).id}", time.time()
         deployment = f"{api}/deployments/{requests.get(f'{api}/deployments/name/{name}').json()['id']}"
         run = requests.post(f"{deployment}/create_flow_run", json={"parameters": {"limits": limits}}).json()["id"]
         until(
@@ -98,10 +105,22 @@ def timed(name, runner, pages):
     ]
 
 
+def imported(pages):
+    """Pages a second at which a crawl's own WARC files go into a new crawl, start-up included."""
+    with testweb.serving("wide") as (port, _), tempfile.TemporaryDirectory() as scratch:
+        flags = "--max-pages", pages, "--delay", 0, "--strategy", "breadth-first"
+        as_command(list(map(str, thresher_command(f"{scratch}/crawl", seed_file(scratch, port), *flags))), None)
+        started = as_command([THRESHER, "import", f"{scratch}/new", f"{scratch}/crawl", "--topic", TOPIC], None)
+        return sql(Path(scratch, "new"), "select count(*) from fetches")[0][0] / (time.time() - started)
+
+
 def main(pages=4_000):
+    import_rate = imported(pages)
+
     def rows():
         yield timed("Command, SQLite", as_command, pages)
-        yield timed("The same, delay 1", lambda command, log: as_command([*command, "--delay", "1"], log), pages)
+        yield timed("Library, SQLite", as_library, pages)
+        yield timed("Command, delay 1", lambda command, log: as_command([*command, "--delay", "1"], log), pages)
         yield timed("Command, beside `serve`", beside_serve, pages)
         yield timed("Deployment, SQLite", as_deployment, pages)
         with services.postgres_server() as postgres:
@@ -117,6 +136,7 @@ def main(pages=4_000):
     print_table(
         ["Way", "Pages a second", "First request (s)", "Requests", "Distinct", "Recorded", "Shortest gap (s)"], rows()
     )
+    print(f"\n`import` reads {import_rate:.0f} pages a second.")
 
 
 if __name__ == "__main__":

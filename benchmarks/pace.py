@@ -19,7 +19,8 @@ from benchmarks.webs import load_tasks, print_table, shortest_gap, testweb
 
 DELAY, BUDGET = 1, 1_000
 # Scrapy needs more than the default budget to find half the wanted pages.
-SCRAPY_BUDGET = 4_000
+SCRAPY_BUDGET = 3_000
+ONE_HOST_REQUESTS = 60
 
 
 def real_latency(seed):
@@ -57,8 +58,23 @@ def run_once(crawler, task, seed):
     )
 
 
-def main(repeats=3, name="linux-networking", crawlers="Scrapy,Thresher"):
-    task, crawlers = on_wide(name), crawlers.split(",")
+def share_of_turns():
+    """Of the time that a crawl of one host takes, the share that replies and the delay account for."""
+    task, draw, waits = load_tasks("standard")[0], real_latency(0), []
+
+    def latency(host):
+        waits.append(draw(host))
+        return waits[-1]
+
+    with testweb.serving(task["web"], latency=latency) as (port, log), tempfile.TemporaryDirectory() as scratch:
+        (seeds := Path(scratch, "seeds")).write_text("\n".join(testweb.seed_urls(task["seeds"], port)))
+        flags = "--max-pages", ONE_HOST_REQUESTS
+        measure([*command("Thresher", task["topic"], seeds, scratch), *flags], stderr=subprocess.DEVNULL)
+    return sum(wait + DELAY for wait in waits[:-1]) / (log[-1].time - log[0].time)
+
+
+def main(repeats=3, name="linux-networking"):
+    task, crawlers = on_wide(name), ["Scrapy", "Thresher"]
     runs = [{crawler: run_once(crawler, task, seed) for crawler in crawlers} for seed in range(int(repeats))]
     print_table(
         [
@@ -72,6 +88,7 @@ def main(repeats=3, name="linux-networking", crawlers="Scrapy,Thresher"):
         ],
         [[crawler, *map(statistics.median, zip(*(run[crawler] for run in runs), strict=True))] for crawler in crawlers],
     )
+    print(f"\nA crawl of one host uses {share_of_turns():.1%} of its turns.")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ logging.disable(logging.WARNING)
 
 
 # What the real command takes on two cores: for a round, for each of its pages, and for a reply on loopback.
-ROUND_SECONDS, PAGE_SECONDS, LOOPBACK_SECONDS = 0.3, 0.004, 0.003
+ROUND_SECONDS, PAGE_SECONDS, LOOPBACK_SECONDS = 0.15, 0.008, 0.003
 REPORT_SECONDS, TICK_SECONDS = 0.2, 0.1
 
 
@@ -48,7 +48,7 @@ class ReplayWorkers(Workers):
         self._pages, self._warc = testweb.open_web(web), WarcWriter(folder)
         self._delay, self._latency = delay, latency
         self._hosts, self._queues, self._in_flight, self._reported_at = {}, {}, {}, 0
-        self.now, self.log, self.times = time.time(), [], []
+        self.now, self.log = time.time(), []
 
     def exchange(self, order, **_):
         for queue in order.queues:
@@ -84,7 +84,6 @@ class ReplayWorkers(Workers):
             host = replace(host, next_at=moment + seconds + self._delay, latency=(host.latency + seconds) / 2)
             self._hosts[name], self._in_flight[moment + seconds, request.url] = host, (request, host)
             self.log.append(address_of(request.url))
-            self.times.append(moment)
 
     def parse(self, responses, rules):
         return jobs.parse_batch(responses, rules, self._warc.folder)
@@ -119,7 +118,6 @@ def replayed(task, budget, *, stop_after=math.inf, latency=lambda _host: LOOPBAC
             workers = ReplayWorkers(task["web"], folder / "warc", crawl.settings.delay, latency)
             with patch("time.time", lambda: workers.now):
                 _crawl(Run(crawl=crawl, workers=workers, stop=Stop(workers), on_progress=print), stop_after)
-            replayed.workers = workers
             yield crawl, workers.log
 
 

@@ -22,9 +22,10 @@ _PER_PAGE = 0.08
 _SETTLED_PAGES = 3_000
 # While hosts make it wait, a crawl at the same pace has more under way: this much more for each second, up to a limit.
 # Relevant pages count most, since their links are seldom a waste.
-_WAITING_PER_PAGE, _WAITING_PER_RELEVANT_PAGE, _LONGEST_WAIT = 0.05, 0.4, 1.5
+_WAITING_PER_PAGE, _WAITING_PER_RELEVANT_PAGE, _LONGEST_WAIT = 0.1, 0.4, 1.5
 # A URL below this share of the priority of one that only awaits its host's turn is not worth its request yet.
-_WORTH_WAITING = 0.6
+# At 0.6, the default delay costs a crawl of a few hosts a quarter of its harvest.
+_WORTH_WAITING = 0.9
 
 
 def lookahead(pages: int, relevant: int, *, wait: float) -> int:

@@ -13,7 +13,7 @@ _OVERLAP_FROM = 100
 # A round takes about as long as the first of these, so waiting that long for more responses saves one.
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.25, 2.0
 # Between the two, it goes ahead with this many responses, and one for every so many that are still to come.
-_FEWEST, _LEASED_PER_RESPONSE = 3, 3
+_FEWEST, _LEASED_PER_RESPONSE = 2, 4
 _POLL_SECONDS = 0.05
 
 

@@ -20,8 +20,8 @@ def test_the_queue_takes_the_best_urls(priorities, size):
     assert chosen(queues, size) == [url for url, _ in ranked[:size]]
 
 
-def test_one_delayed_host_leaves_slots_for_others_but_not_for_junk():
-    queues = {"top": [(n, 0.9) for n in range(1_000)], "good": [(-1, 0.5)], "junk": [(-2, 0.01)]}
+def test_one_delayed_host_leaves_slots_for_others_that_are_about_as_good():
+    queues = {"top": [(n, 0.9) for n in range(1_000)], "good": [(-1, 0.85)], "worse": [(-2, 0.5)]}
     assert chosen(queues, 100, delay=1, waits_for_better=True) == [0, 1, 2, 3, 4, -1]
 
 
