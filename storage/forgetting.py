@@ -72,3 +72,5 @@ def _vacuum_postgres(connection: Connection) -> None:
     connection.exec_driver_sql(f"SET lock_timeout = {_READER_MILLISECONDS}")
     own = "SELECT string_agg(quote_ident(tablename), ', ') FROM pg_tables WHERE schemaname = current_schema()"
     connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {connection.exec_driver_sql(own).scalar_one()}")
+    # The planner's old samples of each column. Without the right to this, PostgreSQL only warns.
+    connection.exec_driver_sql("VACUUM FULL pg_catalog.pg_statistic")

@@ -17,6 +17,9 @@ from thresher.models.pages.walls import Wording, hides
 from thresher.models.reading import Page, Reading
 from thresher.models.web.urls import url_id
 
+# A copy that had the page's text this lately can stand for it without another request.
+_FRESH_SECONDS = 86_400
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Visit:
@@ -165,7 +168,7 @@ class _Pages:
                 copy_of, hidden = (None, None) if address is primary else (primary.id, Outcome.DUPLICATE)
                 settled[address.id] = replace(address, copy_of=copy_of, hidden=refusals[address.id] or hidden)
             if primary.id != former.id:  # As a copy, it was not visited.
-                self.rechecks[primary.id] = self._started_at
+                self.rechecks[primary.id] = self._started_at - _FRESH_SECONDS * primary.has_text_of(former)
             for address in in_doubt(admitted, primary) if len(addresses) > 1 and admitted else ():
                 self.rechecks[address.id] = max(self.rechecks.get(address.id, 0), primary.version.changed_at)
         return settled

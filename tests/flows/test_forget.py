@@ -93,6 +93,7 @@ def test_nothing_of_the_site_stays_and_all_else_does(folder, new_site, database,
         sql(folder, "checkpoint")
         return holders(Path(request.getfixturevalue("postgres").data, "base"), word)
 
+    sql(folder, "analyze")
     assert (word in artifacts(folder), bool(database_files())) == (True, True)
     assert "Dropped 5 pages" in thresher("forget", folder, gone.host).stderr
     assert (holders(folder, word), database_files()) == ([], [])

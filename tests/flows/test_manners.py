@@ -1,11 +1,13 @@
 import base64
 import json
 
+import pytest
 import trustme
 
 from tests.support.prose import BIRDS, prose
 from tests.support.running import configure, crawl, outcomes, sql, stored, thresher, until
 from tests.support.web import page, redirect, reply, tls_for, trickle
+from thresher.models.errors import ThresherError
 
 
 def fan(site, count):
@@ -41,6 +43,7 @@ def test_a_host_has_one_request_in_flight_and_a_slow_one_holds_up_no_other(folde
 
 def test_hosts_on_one_address_share_a_cap(folder, new_site):
     server = new_site("127.0.0.1")
+    server.routes["/"] = page("Home")
     crawl(folder, seeds=[server.origin, f"http://localhost:{server.port}"], delay=2, allow_network=[])
     assert {seen.headers["host"].partition(":")[0] for seen in server.log} == {"127.0.0.1", "localhost"}
     assert min(server.gaps()) >= 0.15  # Two seconds over eight, less the jitter of the server's clock.
@@ -94,7 +97,8 @@ def test_only_a_typed_seed_or_an_allowed_range_opens_a_private_address(folder, n
 def test_robots_txt_cannot_redirect_to_a_private_address(folder, new_site):
     typed, inner = new_site(), new_site()
     typed.routes["/robots.txt"] = redirect(f"{inner.origin}/robots.txt")
-    crawl(folder, seeds=[typed.origin], allow_network=[], max_time="1s")
+    with pytest.raises(ThresherError, match="private-address"):
+        crawl(folder, seeds=[typed.origin], allow_network=[], max_time="3s")
     assert (typed.paths, inner.log) == ([], [])
 
 

@@ -15,17 +15,17 @@ def relevance(folder):
 
 
 def test_it_steers_a_crawl_without_a_topic_and_only_a_mark_or_a_switch_changes_its_scores(folder, site):
-    seed, urls = mixed_web([site], 20)
+    seed, urls = mixed_web([site], 40)
     seen = []
 
     def engines(pages):
         seen.extend(pages)
         return [0.57 if page.url in urls["engines"] else 0.029 for page in pages]
 
-    summary = thresher.crawl(folder, seeds=seed, scorer=engines, max_pages=24, **QUICKLY)
+    summary = thresher.crawl(folder, seeds=seed, scorer=engines, max_pages=42, **QUICKLY)
     own = relevance(folder)
     assert own == {page.url: 0.57 if page.url in urls["engines"] else 0.029 for page in seen}
-    assert summary.relevant >= 14  # Unsteered, a third of the requests would find one.
+    assert summary.relevant >= 25  # Unsteered, a third of the requests would find one.
     first = next(thresher.pages(folder))
     (shown,) = (page for page in seen if page.url == first.url)
     assert all(getattr(shown, name) == getattr(first, name) for name in shown.__slots__)

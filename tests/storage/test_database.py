@@ -13,7 +13,7 @@ from thresher.models.outcomes import Outcome, State
 from thresher.models.web.revisits import Settled
 from thresher.storage import facts
 from thresher.storage.crawl import open_crawl
-from thresher.storage.crawling import frontier, hosts
+from thresher.storage.crawling import frontier, hosts, queue
 from thresher.storage.schema import metadata
 
 many_examples = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
@@ -59,7 +59,9 @@ def test_writers_that_read_first_lose_no_update(opened):
 @given(
     st.lists(
         st.tuples(
-            st.sampled_from(["add", "rank", "prune", "select", "return", "settle"]), st.integers(1, 4), st.floats(0, 1)
+            st.sampled_from(["add", "rank", "prune", "lease", "claim", "return", "settle"]),
+            st.integers(1, 4),
+            st.floats(0, 1),
         ),
         max_size=25,
     )
@@ -79,12 +81,15 @@ def test_the_frontier_keeps_each_url_in_one_lawful_state(opened, steps):
                 row = row._replace(state=State.WAITING if action == "rank" else State.PRUNED)
                 frontier.rerank(connection, [row])
                 model |= {url: (row.state, priority)} if state in {State.WAITING, State.PRUNED} else {}
-            elif action == "select" and state == State.WAITING:
+            elif action == "lease" and state == State.WAITING:
+                frontier.move(connection, [url], State.QUEUED)
+                model[url] = State.QUEUED, before
+            elif action == "claim" and state == State.QUEUED:
                 frontier.move(connection, [url], State.SELECTED, round=1)
                 model[url] = State.SELECTED, before
             elif action == "return":
-                frontier.give_back(connection, [url])
-                model |= {url: (State.WAITING, before)} if state == State.SELECTED else {}
+                queue.give_back(connection, [url])
+                model |= {url: (State.WAITING, before)} if state == State.QUEUED else {}
             elif action == "settle" and state == State.SELECTED:
                 frontier.settle(
                     connection,

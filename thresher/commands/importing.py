@@ -1,10 +1,6 @@
 """`thresher import`."""
 
 import shlex
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,7 +19,6 @@ if TYPE_CHECKING:
 
 _INTERRUPTED = 130
 _DAMAGE_SHOWN = 20
-_LINE_SECONDS = 5
 
 
 @with_flags(Definition)
@@ -43,9 +38,10 @@ def import_(
     What it has already is left out, so the same command continues an import that was stopped.
     """
     from thresher.importing import import_files
+    from thresher.progress import progress_bar
 
-    with _progress_display() as show:
-        summary = import_files(folder, paths, scorer=scorer, on_progress=show, **flags)
+    with progress_bar("starting") as show:
+        summary = import_files(folder, paths, scorer=scorer, on_progress=lambda now: show(*_progress(now)), **flags)
     _summarise(folder, summary)
     if summary.was_interrupted:
         raise typer.Exit(_INTERRUPTED)
@@ -76,27 +72,7 @@ def _summarise(folder: Path, summary: "ImportSummary") -> None:
     )
 
 
-@contextmanager
-def _progress_display() -> Iterator[Callable[["Tally"], None]]:
-    """A live bar on a terminal, and plain lines elsewhere."""
-    from rich import progress as bars
-    from rich.console import Console
-
-    last_line = -float("inf")
-
-    def describe(now: "Tally") -> str:
-        return f"{counted(now.added, 'response')} added, {counted(now.pages, 'new page')}, {now.damaged:,} damaged"
-
-    def print_line(now: "Tally") -> None:
-        nonlocal last_line
-        if time.monotonic() - last_line >= _LINE_SECONDS:
-            last_line = time.monotonic()
-            say(f"{now.read_bytes / 1e6:,.1f} of {now.total_bytes / 1e6:,.1f} MB read, {describe(now)}")
-
-    if not sys.stderr.isatty():
-        yield print_line
-        return
-    columns = bars.BarColumn(20), bars.DownloadColumn(), bars.TextColumn("{task.description}"), bars.TimeElapsedColumn()
-    with bars.Progress(*columns, console=Console(stderr=True), refresh_per_second=4, transient=True) as bar:
-        task = bar.add_task("starting", total=None)
-        yield lambda now: bar.update(task, total=now.total_bytes, completed=now.read_bytes, description=describe(now))
+def _progress(now: "Tally") -> tuple[int, int, str]:
+    read = f"{now.read_bytes / 1e6:,.1f} of {now.total_bytes / 1e6:,.1f} MB read"
+    found = f"{counted(now.added, 'response')} added, {counted(now.pages, 'new page')}, {now.damaged:,} damaged"
+    return now.read_bytes, now.total_bytes, f"{read}, {found}"
