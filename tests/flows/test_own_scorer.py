@@ -41,7 +41,7 @@ def test_it_steers_a_crawl_without_a_topic_and_only_a_mark_or_a_switch_changes_i
     for without_it in thresher.crawl, crawl_flow:  # A schedule calls the flow.
         with pytest.raises(ThresherError, match=r"its own scorer \(.*engines\), and this run was not given it"):
             without_it(str(folder))
-    assert len(site.paths) == 24
+    assert len(site.paths) == 42
 
     with pytest.raises(ThresherError, match="raised ZeroDivisionError"):
         thresher.crawl(folder, scorer=lambda _: 1 / 0, max_pages=0, **QUICKLY)
