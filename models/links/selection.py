@@ -18,8 +18,8 @@ LONGEST_LOOKAHEAD = OVERLAPPING_ROUNDS * LARGEST_ROUND
 _SHORTEST_LOOKAHEAD = 4
 # Early pages teach the most, so the queue holds this share of the crawl so far.
 _PER_PAGE = 0.08
-# That share grows by one half with each so many pages, as one more batch changes the order less and less.
-_SETTLED_PAGES = 3_000
+# Later, one more batch hardly changes the order, so it also holds the cube of the pages counted in this unit.
+_PAGES_UNIT = 100
 # While hosts make it wait, a crawl at the same pace has more under way: this much more for each second, up to a limit.
 # Relevant pages count most, since their links are seldom a waste.
 _WAITING_PER_PAGE, _WAITING_PER_RELEVANT_PAGE, _LONGEST_WAIT = 0.1, 0.4, 1.5
@@ -33,7 +33,7 @@ def lookahead(pages: int, relevant: int, *, wait: float) -> int:
 
     `wait` is the seconds that a request usually takes, with the delay before it.
     """
-    learned = pages * (_PER_PAGE + pages / _SETTLED_PAGES / 2)
+    learned = _PER_PAGE * pages + (pages / _PAGES_UNIT) ** 3
     waiting = min(wait, _LONGEST_WAIT) * (_WAITING_PER_PAGE * pages + _WAITING_PER_RELEVANT_PAGE * relevant)
     return int(min(max(_SHORTEST_LOOKAHEAD, learned) + waiting, LONGEST_LOOKAHEAD))
 
