@@ -138,7 +138,11 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         candidates=candidates.pack(),
         title_terms=known.indexed_terms(document.title.replace("\0", "")),  # As the database will hold it.
         text_terms=known.indexed_terms(document.text, tokens),
-        is_wall=is_wall(Wording(document.title, document.text), asks_for_password=document.asks_for_password),
+        is_wall=is_wall(
+            Wording(document.title, document.text),
+            asks_for_password=document.asks_for_password,
+            has_links=bool(document.links),
+        ),
     )
 
 

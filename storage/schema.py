@@ -183,6 +183,8 @@ pages = Table(
     Column("redirect", BigInteger),
     Column("gone_at", Double),
     Column("expires_at", Double),
+    Column("obstacle", CleanText),
+    Column("obstructed_at", Double),
     _partial("pages_canonical", "canonical", where="canonical IS NOT NULL"),
     _partial("pages_redirect", "redirect", where="redirect IS NOT NULL"),
     Index("pages_url", "url_id", unique=True),

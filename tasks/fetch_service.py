@@ -47,6 +47,7 @@ class FetchService:
         self._queue = FetchQueue(settings=settings, run=number, ends_at=time.time() + (settings.max_time or math.inf))
         self._slow_hosts: set[str] = set()
         self._latency = 0.0
+        self._unconfirmed: list[int] = []
         self._fault: BaseException | None = None
         self._seen: tuple[Backlog | None, float] = None, 0.0
         with self._database.reading() as connection:
@@ -120,12 +121,16 @@ class FetchService:
         adapts = strategy_of(self._settings).adapts
         with self._database.writing() as connection:
             backlog = journal.backlog(connection)
+            if self._unconfirmed:  # The last try may have committed, and lost only its answer.
+                self._unsent += queue.leased(connection, self._unconfirmed)
+                self._unconfirmed = []
             most = self._lookahead(connection, backlog) if adapts else LONGEST_LOOKAHEAD
             new: list[HostQueue] = self._queue.top_up(
                 connection, most=most, unranked=backlog.unranked, slow_hosts=self._slow_hosts, waits_for_better=adapts
             )
+            self._unconfirmed = [request.url_id for own in new for request in own.requests]
             reason = None if new or backlog.leased or backlog.unranked else self._queue.why_empty(connection)
-        self._unsent += new
+        self._unsent, self._unconfirmed = self._unsent + new, []
         return reason
 
     def _lookahead(self, connection: Connection, backlog: Backlog) -> int:

@@ -12,6 +12,7 @@ from thresher.storage import Connection, definition
 from thresher.storage.corpus import scores
 from thresher.storage.crawl import Crawl
 from thresher.storage.views import documents
+from thresher.tasks.run import until_stopped
 
 # Texts that are in memory at once.
 _BATCH = 200
@@ -46,7 +47,7 @@ def own_relevance(scorer: OwnScorer, pages: Mapping[int, FetchedPage], marks: Ma
     """The relevance of pages, by URL id. A mark overrules the scorer, which is then not asked."""
     asked = {url_id: page for url_id, page in pages.items() if url_id not in marks}
     marked = {url_id: float(marks[url_id]) for url_id in pages if url_id in marks}
-    return dict(zip(asked, scorer.predict(list(asked.values())), strict=True)) | marked
+    return dict(zip(asked, until_stopped(lambda: scorer.predict(list(asked.values()))), strict=True)) | marked
 
 
 def rescore_batch(connection: Connection, scorer: OwnScorer, numbers: Mapping[int, int]) -> None:

@@ -5,11 +5,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent import futures
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from thresher.models.errors import BusyError, StorageError, ThresherError
 from thresher.storage.crawl import CRAWL_LOCK, Crawl, open_crawl
@@ -18,15 +20,17 @@ from thresher.storage.folder import WARC_FOLDER
 from thresher.tasks.workers.local import Workers
 from thresher.tasks.workers.pool import share_one_heap
 
+_Result = TypeVar("_Result")
 INTERRUPTED = "it was interrupted"
 # Once fetching has wound down, rounds get this long to commit. What they have claimed is durable either way.
 _COMMIT_SECONDS = 2.0
 # The nightly run and `status` take the lock for a moment to see whether a crawl is running.
 _LOCK_PATIENCE = 1.0
+_POLL_SECONDS = 0.2
 
 
 class Stop:
-    """The one way in which a run ends, whoever asks. The first reason given stands."""
+    """The one way in which a run ends, whoever asks."""
 
     def __init__(self, workers: Workers) -> None:
         self.reason: str | None = None
@@ -43,15 +47,21 @@ class Stop:
 
     def fail(self, reason: str, error: ThresherError) -> None:
         """Start no more requests or rounds, and raise an error once the run has been tidied up."""
-        self.request(reason)
+        self._overrule(reason)
         self.error = self.error or error
 
     def interrupt(self, reason: str = INTERRUPTED) -> None:
         """The same within seconds, leaving to the next run what takes longer. A signal handler may call this."""
-        self.request(reason)
+        self._overrule(reason)
         if not self.is_hurried:
             self.is_hurried = True
             self._deadline.start()
+
+    def _overrule(self, reason: str) -> None:
+        """A run that was ending of itself may now leave responses unread, so its first reason is no longer true."""
+        self.request(reason)
+        if not (self.is_hurried or self.error):
+            self.reason = reason
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,6 +82,24 @@ def current_run(folder: Path | str) -> Run | None:
     """The run that the calling flow or command has opened on a crawl, if any."""
     run = _current.get()
     return run if run and run.crawl.folder == Path(folder).resolve() else None
+
+
+def until_stopped(call: Callable[[], _Result]) -> _Result:
+    """Make a call into the user's code, which a run that is told to stop leaves behind."""
+    if not (run := _current.get()):
+        return call()
+    future: Future[_Result] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:  # noqa: BLE001 - The waiting thread raises it.
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+    while futures.wait([future], _POLL_SECONDS).not_done:
+        run.workers.check_open()
+    return future.result()
 
 
 def open_run(

@@ -82,6 +82,6 @@ def _summary(folder: Path, tally: "Tally", *, was_interrupted: bool) -> ImportSu
         damaged=tally.damaged,
         damage=tally.damage,
         failed_rounds=[(stored.number, stored.error or "") for stored in failed],
-        stop_reason=INTERRUPTED if was_interrupted else tally.stop_reason,
+        stop_reason=tally.stop_reason or INTERRUPTED,
         was_interrupted=was_interrupted,
     )

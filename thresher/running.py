@@ -89,7 +89,7 @@ def _call_in_thread(flow: Callable[[], object], server: Server, stop: Stop) -> N
         if not stop.is_hurried:
             raise
     except BaseException as error:
-        if not work.done() and not stop.is_hurried:  # Such as the timeout of the caller's own flow.
+        if not work.done():  # Such as a second Ctrl-C, or the timeout of the caller's own flow.
             stop.interrupt()
             wait([work], 0 if isinstance(error, ServerLostError) else None)
         raise

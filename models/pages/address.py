@@ -1,6 +1,7 @@
 """One URL that has given text, and whether it belongs to the same page as another."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from thresher.models.outcomes import Outcome
 from thresher.models.text.fingerprints import Fingerprint
@@ -9,6 +10,14 @@ from thresher.models.web.urls import file_url, is_home_page, resolve
 
 # When a site says that two addresses are one page, they need only this share of their three-word runs in common.
 _VOUCHED_SIMILARITY = 0.5
+
+
+class Obstacle(StrEnum):
+    """What a visit met in place of an address's text."""
+
+    REFUSAL = "refusal"  # A wall or an error.
+    SUSPECT = "suspect"  # A text that may be a wall.
+    DETOUR = "detour"  # A redirect that claims to be temporary.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +46,8 @@ class Address:
     redirect: int | None = None
     gone_at: float | None = None  # Since when it has been not found, or has redirected for good.
     expires_at: float | None = None
+    obstacle: Obstacle | None = None
+    obstructed_at: float | None = None  # Since when every visit has met that obstacle.
 
     @property
     def resolved_url(self) -> str:
@@ -64,7 +75,7 @@ class Address:
     def defers_to(self, other: "Address") -> bool:
         """Whether it names the other as its canonical URL or its new home, and their contents bear that out.
 
-        They do not where a template gives every page one canonical link, or a deleted page redirects to the home page.
+        They do not where a template gives every page one canonical link, or a deleted page redirects to its section.
         """
         if other.id not in {self.canonical, self.moved_to}:
             return False
@@ -73,8 +84,15 @@ class Address:
             return True
         has_its_title = own.title == theirs.title
         # A page may be rewritten as it moves, or before its copy is. Its title is then all that is left to compare.
-        was_one_page = other.id in {self.moved_to, self.copy_of} and not is_home_page(other.resolved_url)
-        return has_its_title and (was_one_page or own.similarity(theirs) >= _VOUCHED_SIMILARITY)
+        was_one_page = other.id == self.copy_of or (other.id == self.moved_to and self._may_have_become(other))
+        is_above = is_home_page(other.resolved_url) or self.resolved_url.startswith(
+            f"{other.resolved_url.rstrip('/')}/"
+        )
+        return has_its_title and ((was_one_page and not is_above) or own.similarity(theirs) >= _VOUCHED_SIMILARITY)
+
+    def _may_have_become(self, other: "Address") -> bool:
+        """Not if the two were different pages at one time. Many sites give all their pages one title."""
+        return other.copy_of == self.id or (other.version.edits == 0 and other.version.changed_at > self.seen_at)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -11,14 +11,20 @@ from dataclasses import dataclass, field, replace
 
 from thresher.models.compression import decompress
 from thresher.models.outcomes import Outcome
-from thresher.models.pages.address import Address, Admission, Version
+from thresher.models.pages.address import Address, Admission, Obstacle, Version
 from thresher.models.pages.primary import choose_primary, in_doubt, is_copy_of
-from thresher.models.pages.walls import Wording, hides
+from thresher.models.pages.walls import Wording, obstacle_in
 from thresher.models.reading import Page, Reading
 from thresher.models.web.urls import url_id
 
 # A copy that had the page's text this lately can stand for it without another request.
 _FRESH_SECONDS = 86_400
+# A suspect text that has lasted this long is an edit, and a temporary redirect is a move.
+_LASTING_SECONDS = 14 * 86_400
+# How many copies are tried while the primary address is refused.
+_COPIES_TRIED = 2
+# Outcomes without a page that still say what has become of it.
+_ANSWERS = {Outcome.UNCHANGED, Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.FORGOTTEN}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,7 +35,6 @@ class Visit:
     at: float
     reading: Reading
     is_seed: bool = False
-    failures: int = 0  # Visits in a row before this one that gave nothing.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -108,7 +113,7 @@ class _Pages:
     def update(self, visit: Visit) -> Outcome:
         """Apply a visit to its own address. The outcome is `PAGE` for a new version."""
         reading, before = visit.reading, self._addresses.get(visit.reading.url_id)
-        outcome = self._judge(visit)
+        outcome, obstacle = self._judge(visit)
         if reading.page and outcome in {Outcome.PAGE, Outcome.UNCHANGED}:
             self._addresses[reading.url_id] = _with_text(
                 before, visit, reading.page, is_new_version=outcome is Outcome.PAGE
@@ -121,6 +126,8 @@ class _Pages:
             self._addresses[before.id] = replace(before, gone_at=before.gone_at or visit.at, redirect=None)
         elif before and outcome in {Outcome.NOINDEX, Outcome.FORGOTTEN}:
             self.removed.add(before.id)
+        if before:
+            self._note(obstacle, before, visit.at)
         return outcome
 
     def place(self, identity: int, page: Page, *, is_new: bool) -> Address | None:
@@ -173,23 +180,41 @@ class _Pages:
                 self.rechecks[address.id] = max(self.rechecks.get(address.id, 0), primary.version.changed_at)
         return settled
 
-    def _judge(self, visit: Visit) -> Outcome:
+    def _judge(self, visit: Visit) -> tuple[Outcome, Obstacle | None]:
         page, outcome = visit.reading.page, visit.reading.outcome
+        if outcome is Outcome.REDIRECT:
+            return outcome, None if visit.reading.has_moved else Obstacle.DETOUR
         if page is None:
-            return outcome
+            return outcome, None if outcome in _ANSWERS else Obstacle.REFUSAL
         if (stored := self._wordings.get(visit.reading.url_id)) is None:
-            return Outcome.WALL if page.is_wall else outcome
+            return Outcome.WALL if page.is_wall else outcome, None
         wording, is_noindex = Wording(page.title, decompress(page.text).decode()), outcome is Outcome.NOINDEX
         if wording == stored:
-            return outcome if is_noindex else Outcome.UNCHANGED
-        return Outcome.WALL if page.is_wall or hides(wording, stored, is_noindex, visit.failures) else outcome
+            return outcome if is_noindex else Outcome.UNCHANGED, None
+        obstacle = Obstacle.REFUSAL if page.is_wall else obstacle_in(wording, stored, is_noindex=is_noindex)
+        if obstacle is None or (obstacle is Obstacle.SUSPECT and self._has_lasted(obstacle, visit)):
+            return outcome, None
+        return Outcome.WALL, obstacle
+
+    def _has_lasted(self, obstacle: Obstacle, visit: Visit) -> bool:
+        before = self._addresses[visit.reading.url_id]
+        return before.obstacle is obstacle and visit.at - (before.obstructed_at or 0) >= _LASTING_SECONDS
+
+    def _note(self, obstacle: Obstacle | None, before: Address, now: float) -> None:
+        is_again = obstacle is not None and obstacle is before.obstacle
+        since = before.obstructed_at if is_again else now if obstacle else None
+        self._addresses[before.id] = replace(self._addresses[before.id], obstacle=obstacle, obstructed_at=since)
+        if is_again:  # The page may go on at another address.
+            live = [copy for copy in sorted(self._copies.get(before.id, ())) if self._addresses[copy].is_live]
+            self.rechecks |= dict.fromkeys(live[:_COPIES_TRIED], self._started_at)
 
     def _redirect(self, visit: Visit, target: int) -> None:
         source = visit.reading.url_id
         if source == target:  # Only a session id or a tracking parameter has changed.
             return
         if before := self._addresses.get(source):
-            gone_at = (before.gone_at or visit.at) if visit.reading.has_moved else None
+            has_moved = visit.reading.has_moved or self._has_lasted(Obstacle.DETOUR, visit)
+            gone_at = (before.gone_at or visit.at) if has_moved else None
             self._addresses[source] = replace(before, redirect=target, gone_at=gone_at)
             if gone_at and before.moved_to != target and target in self._addresses:
                 self.rechecks[target] = self._started_at

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from thresher.models.pages.address import Obstacle
 from thresher.models.text.tokens import split_words
 
 # What walls speak of, by subject.
@@ -29,8 +30,6 @@ CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 _NOTICE, _SHORT, _LONGEST = 300, 700, 4_000
 # A wall comes back to its subject in every other sentence. An article that touches on it does not.
 _CHARACTERS_PER_MENTION = 250
-# Visits are a day apart and then twice as far each time, so a short text that lasts through this many is two weeks old.
-_VISITS_TO_BELIEVE = 4
 
 
 class Wording(NamedTuple):
@@ -40,35 +39,39 @@ class Wording(NamedTuple):
     text: str
 
 
-def is_wall(seen: Wording, *, asks_for_password: bool) -> bool:
+def is_wall(seen: Wording, *, asks_for_password: bool, has_links: bool) -> bool:
     """Whether a page is plainly a wall, with no earlier text to compare it with."""
     if len(seen.text) > _NOTICE:
         return False
     subjects = set(_mentions(seen))
-    return ("login" in subjects and asks_for_password) or ("challenge" in subjects and len(subjects) > 1)
+    return (
+        not (seen.title or seen.text or has_links)
+        or ("login" in subjects and asks_for_password)
+        or ("challenge" in subjects and len(subjects) > 1)
+        or {"cookies", "consent"} <= subjects
+    )
 
 
-def hides(seen: Wording, stored: Wording, is_noindex: bool, failures: int) -> bool:
-    """Whether a revisit met a wall in place of the stored text, and not an edit of it.
+def obstacle_in(seen: Wording, stored: Wording, *, is_noindex: bool) -> Obstacle | None:
+    """What a revisit met in place of the stored text, or None if it met an edit of that.
 
-    Most of the stored text must be missing, and what stands there instead is empty or dwells on what walls do. A text
-    that only touches on that is suspect, as is a far shorter one with another title or noindex, in any language. A
-    suspect text is believed once it has lasted.
+    For a wall, most of the stored text must be missing, and what stands there instead is empty or dwells on what walls
+    do. A text that only touches on that is suspect, as is a far shorter one in any language. With noindex, to believe
+    it would delete the page, so that makes it a wall.
     """
-    if len(seen.text) > _LONGEST:
-        return False
     before, after = (split_words(wording.text) for wording in (stored, seen))
     if not after:
-        return bool(before)
+        return Obstacle.REFUSAL if before else None
     pairs = set(pairwise(before))
     if 2 * len(pairs.intersection(pairwise(after))) >= len(pairs):
-        return False
+        return None
     mentions = _mentions(seen)
     cues, has_shrunk = len(set(mentions) - set(_mentions(stored))), 2 * len(after) < len(before)
-    if cues + has_shrunk > 1 and len(mentions) * _CHARACTERS_PER_MENTION >= len(seen.text):
-        return True
-    is_odd = cues or (has_shrunk and (is_noindex or seen.title != stored.title))
-    return (cues > 1 or (bool(is_odd) and len(seen.text) <= _SHORT)) and failures < _VISITS_TO_BELIEVE
+    if cues + has_shrunk > 1 and len(mentions) * _CHARACTERS_PER_MENTION >= min(len(seen.text), _LONGEST):
+        return Obstacle.REFUSAL
+    if (cues > 1 and len(seen.text) <= _LONGEST) or ((cues or has_shrunk) and len(seen.text) <= _SHORT):
+        return Obstacle.REFUSAL if is_noindex else Obstacle.SUSPECT
+    return None
 
 
 def _mentions(wording: Wording) -> list[str | None]:

@@ -19,6 +19,7 @@ _CREDENTIAL_HEADER = re.compile(
 _MASKED_HEADER = "masked"
 # A letter, since it means nothing in a URL, in markup or in robots.txt.
 _MASK = b"x"
+MASKED = re.compile("x{8,}")
 
 
 @lru_cache(maxsize=1_024)

@@ -18,6 +18,8 @@ _FEED_INTERVAL = 3 * _HOUR
 # A URL that failed for a passing reason is tried this often at once, and then again after a day.
 _ATTEMPTS = 3
 _AFTER_FAILURE = _DAY
+# A wall at a URL that has never worked is tried again this often, over two weeks.
+_WALL_RETRIES = 4
 # Sites do change their robots.txt.
 _AFTER_ROBOTS = 14 * _DAY
 _SHORTEST, _LONGEST = _HOUR, 180 * _DAY
@@ -47,7 +49,8 @@ class Settled:
 def after_failure(url: Settled, now: float, *, is_seed: bool, has_text: bool, has_moved: bool) -> Settled:
     """A URL that gave no document. One bad answer never ends the visits to what has worked before."""
     has_worked = has_text or url.revisit_every is not None
-    if url.outcome.is_transient or (url.outcome is Outcome.WALL and (has_worked or is_seed)):
+    may_lift = url.outcome is Outcome.WALL and (has_worked or is_seed or url.attempts < _WALL_RETRIES)
+    if url.outcome.is_transient or may_lift:
         attempts, at_once = url.attempts + 1, _ATTEMPTS if url.outcome.is_transient and not has_worked else 1
         if attempts < at_once:
             return replace(url, state=State.WAITING, attempts=attempts, priority=url.priority / 2)

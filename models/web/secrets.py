@@ -64,11 +64,13 @@ def proxy_secrets(url: str) -> Iterator[str]:
         )
 
 
-def is_issued_secret(name: str, value: str, *, renews_secret: bool) -> bool:
+def is_issued_secret(name: str, value: str, *, url: str, renews_secret: bool) -> bool:
     """Whether a value that a server gave to a logged-in user is a secret, and not, say, the last page seen."""
     if len(value) < _SHORTEST or _ADDRESS.match(value):
         return False
-    return renews_secret or bool(_RANDOM.search(value) or (_SECRET_NAME.search(name) and not _WORD.fullmatch(value)))
+    if renews_secret or (_SECRET_NAME.search(name) and not _WORD.fullmatch(value)):
+        return True
+    return bool(_RANDOM.search(value)) and value not in url
 
 
 def spellings(secret: str) -> set[bytes]:

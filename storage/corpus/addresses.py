@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select, union, upda
 
 from thresher.models.compression import decompress
 from thresher.models.outcomes import Outcome, State
-from thresher.models.pages.address import Address, Version
+from thresher.models.pages.address import Address, Obstacle, Version
 from thresher.models.pages.life import StoredPages
 from thresher.models.pages.walls import Wording
 from thresher.models.text.fingerprints import Fingerprint
@@ -72,7 +72,9 @@ def save(connection: Connection, changed: Sequence[Address]) -> None:
 
 def columns_of(addresses: Sequence[Address]) -> dict[str, list[Any]]:
     """The columns of `pages` that can change without a new version."""
-    own = {name: name for name in ("hidden", "canonical", "redirect", "gone_at", "expires_at")}
+    own = {
+        name: name for name in ("hidden", "canonical", "redirect", "gone_at", "expires_at", "obstacle", "obstructed_at")
+    }
     fields = own | {"duplicate_of": "copy_of", "fetched_at": "seen_at"}
     return {column: [getattr(address, name) for address in addresses] for column, name in fields.items()}
 
@@ -101,4 +103,6 @@ def _address(row: Row[Any]) -> Address:
         redirect=row.redirect,
         gone_at=row.gone_at,
         expires_at=row.expires_at,
+        obstacle=Obstacle(row.obstacle) if row.obstacle else None,
+        obstructed_at=row.obstructed_at,
     )

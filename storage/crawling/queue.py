@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Set
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from thresher.models.fetching import HostQueue, Request
 from thresher.models.links.selection import choose, free_turns, horizon
@@ -49,11 +49,12 @@ class FetchQueue:
         room = most - unranked - sum(count for name, count in leases.items() if name not in slow_hosts)
         if (size := min(room, left)) <= 0 or room < most * _SMALLEST_TOP_UP:
             return []
-        has_urgent = self._has_urgent(connection)
-        may_revisit = 0 if has_urgent else min(self._revisits_left(connection), (size + 1) // 2)
+        # Urgent URLs have first call on their hosts' turns, and on the budget.
+        urgent = revisits.urgent_by_host(connection, ready_by=min(time.time() + _PATIENCE, self.ends_at))
+        may_revisit = 0 if urgent else min(self._revisits_left(connection), (size + 1) // 2)
         ids = self._due(connection, leases, slow_hosts, urgent=size, others=may_revisit)
-        if not has_urgent and len(ids) < size:
-            ids += self._best(connection, leases, slow_hosts, size - len(ids), waits_for_better)
+        if (rest := min(size - len(ids), left - urgent.total())) > 0:
+            ids += self._best(connection, leases, slow_hosts | urgent.keys(), rest, waits_for_better)
         frontier.move(connection, ids, State.QUEUED)
         return _host_queues(connection, _requests(connection, among(connection, urls.c.id, ids)))
 
@@ -82,10 +83,6 @@ class FetchQueue:
             return "only the URLs of failed rounds are left"
         has_pruned = frontier.has_any(connection, State.PRUNED)
         return "only links deep in off-topic tunnels are left" if has_pruned else "no links are left to follow"
-
-    def _has_urgent(self, connection: Connection) -> bool:
-        """Whether a URL that a person asked for is worth waiting for. Until it is leased, nothing else is."""
-        return revisits.is_any_due(connection, only_urgent=True, ready_by=min(time.time() + _PATIENCE, self.ends_at))
 
     def _revisits_left(self, connection: Connection) -> int:
         share = WATCH_SHARE if self.settings.watches_sites else TOPIC_SHARE
@@ -138,9 +135,10 @@ class FetchQueue:
         )
 
 
-def leased(connection: Connection) -> list[HostQueue]:
-    """All that is leased."""
-    return _host_queues(connection, _requests(connection, is_in(State.QUEUED)))
+def leased(connection: Connection, ids: Collection[int] | None = None) -> list[HostQueue]:
+    """All that is leased, or those of some URLs that are."""
+    chosen = true() if ids is None else among(connection, urls.c.id, ids)
+    return _host_queues(connection, _requests(connection, is_in(State.QUEUED) & chosen))
 
 
 def give_back(connection: Connection, ids: Collection[int]) -> None:

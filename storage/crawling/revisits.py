@@ -1,6 +1,7 @@
 """When URLs that have been requested are due again."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -42,6 +43,18 @@ def is_any_due(connection: Connection, *, only_urgent: bool, ready_by: float) ->
     is_due = urls.c.due_at == revisits.AT_ONCE if only_urgent else urls.c.due_at <= time.time()
     conditions = is_due, urls.c.state == State.DONE, _is_ready(ready_by, hosts.c.trouble == "")
     return connection.scalar(select(urls.c.id).where(*conditions).limit(1)) is not None
+
+
+def urgent_by_host(connection: Connection, *, ready_by: float) -> Counter[str]:
+    """How many URLs a person has asked for, on each host that is well and may be asked by a given time."""
+    conditions = (
+        urls.c.due_at == revisits.AT_ONCE,
+        urls.c.state == State.DONE,
+        _is_ready(ready_by, hosts.c.trouble == ""),
+    )
+    return Counter(
+        dict(connection.execute(select(urls.c.host, func.count()).where(*conditions).group_by(urls.c.host)).all())
+    )
 
 
 def put_last(connection: Connection, ids: Iterable[int]) -> None:

@@ -127,7 +127,7 @@ def _secrets(record: Record, neighbours: Iterable[Record | Damage | None]) -> se
             for header, value in other.headers:
                 if header.lower() == "cookie":
                     pairs = split_pairs(value)
-                    found += (text for name, text in pairs if is_issued_secret(name, text, renews_secret=False))
+                    found += (text for name, text in pairs if is_issued_secret(name, text, url="", renews_secret=False))
                 elif carries_credential(header):
                     found += configured_secrets(header, value)
     return {spelling for secret in found for spelling in spellings(secret)}

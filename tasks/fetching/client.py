@@ -96,7 +96,7 @@ class Client:
             # A server may close an idle connection just as it is reused (RFC 9112 section 9.3.1). That drops the
             # connection, so the next try is on a new one, and is the last.
             while True:
-                exchange = Exchange(url, addresses, deadline)
+                exchange = Exchange(url, self.credentials.unmasked(url), addresses, deadline)
                 try:
                     response = self._exchange(exchange, request, most_bytes, is_wanted)
                 except Exception as error:  # Bad servers raise far more than RequestException.

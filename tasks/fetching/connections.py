@@ -28,6 +28,7 @@ class Exchange:
     """One try at a request: what its connection must know, and how far it got."""
 
     url: str
+    sent_url: str  # With any secret that `url` has masked.
     addresses: Sequence[str]
     deadline: Deadline
     address: str = ""  # The one that was used, unless a proxy chose it.
@@ -82,7 +83,7 @@ class _Connection(HTTPConnection):
             exchange.deadline.watch(self.sock.fileno())
         exchange.address, exchange.is_sent = self._address, True
         # urllib3 has escaped `url` again by RFC 3986, which changes what a server reads in `%`, `[` or `|`.
-        target = exchange.url.removeprefix(origin_of(exchange.url)) if url.startswith("/") else exchange.url
+        target = exchange.sent_url.removeprefix(origin_of(exchange.url)) if url.startswith("/") else exchange.sent_url
         super().request(method, target, *args, **kwargs)
 
 

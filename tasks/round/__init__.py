@@ -1,1 +1,1 @@
-"""The steps of a round, in the order select, fetch, parse, score, evaluate links, prune tunnels, commit."""
+"""The steps of a round, in the order fetch, parse, score, evaluate links, prune tunnels, settle, commit."""

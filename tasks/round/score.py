@@ -149,9 +149,7 @@ def _visit(one: Parsed, forgotten: Sequence[str]) -> Visit:
     past, reading = one.fetched, one.reading
     if any(belongs_to(past.fetch.url, site) for site in forgotten):
         reading = Reading(url_id=reading.url_id, outcome=Outcome.FORGOTTEN)
-    return Visit(
-        url=past.fetch.url, at=past.fetch.fetched_at, reading=reading, is_seed=past.is_seed, failures=past.attempts
-    )
+    return Visit(url=past.fetch.url, at=past.fetch.fetched_at, reading=reading, is_seed=past.is_seed)
 
 
 def _as_judged(reading: Reading, verdict: Verdict) -> Reading:

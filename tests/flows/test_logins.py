@@ -15,7 +15,7 @@ from warcio.archiveiterator import ArchiveIterator
 from tests.support.running import QUICKLY, outcomes, sql, stored, thresher
 from tests.support.web import Site, page, redirect, reply
 
-FIRST, RENEWED, KEY, PASSWORD = "first/Hush+1234==", "renewed-hush-5678", "key-hush-9012", "password-hush"
+FIRST, RENEWED, KEY, PASSWORD = "first/Hush+1234==", "renewed-hush-5678", "key-hush-9012", "a-password-hush"
 BASIC = base64.b64encode(f"me:{PASSWORD}".encode()).decode()
 ECHO = f"Echo {FIRST} {quote(FIRST, safe='')} {RENEWED} {KEY} {BASIC} {PASSWORD} end"
 HARMLESS = "The standard guide in de and en, with lang=en, to woodpeckers."
@@ -40,6 +40,10 @@ def crawled(tmp_path_factory, prefect):
             "/not-http": lambda _: iter([f"{'.' * 170}{ECHO}\r\n".encode()]),
             "/hop": redirect(f"/landing?session={RENEWED}"),
             "/harmless": reply(page("Harmless", HARMLESS), Set_Cookie="search=woodpeckers"),
+            "/Report2024Q3final": reply(
+                page("Report", "", ["/Report2024Q3final/annex"]),
+                Set_Cookie="last=Report2024Q3final; Path=/Report2024Q3final",
+            ),
             "/leave": redirect("/session/logout"),
             "/blog/how-to-log-out": page("Logging out", "An article."),
         }
@@ -96,7 +100,7 @@ def test_pages_are_otherwise_whole(crawled):
     for path in ("/plain", "/gzip", "/zstd"):
         assert f"Echo {'x' * len(FIRST)} x" in texts[path]
         assert texts[path].endswith("x end")
-    assert f"/mapped?key={'x' * len(KEY)}" in mine.paths
+    assert {f"/mapped?key={KEY}", f"/landing?session={RENEWED}", "/Report2024Q3final/annex"} <= set(mine.paths)
     assert outcomes(folder)[f"{mine.origin}/broken"] == "bad-response"
 
 

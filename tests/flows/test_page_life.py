@@ -78,11 +78,12 @@ def test_a_wall_never_replaces_text_and_an_edit_always_does(folder, site):
         "/finnish": page("Hetkinen", "Varmistamme, ettet ole kone."),
         "/terse": page("Notes", "Incident 12.", head=noindex),
         "/teaser": page("Notes", f"{prose('birds', '/teaser')[:80]} Subscribe or log in to read on."),
+        "/loading": page("Notes", "Ładowanie..."),
+        "/long": page("Your privacy choices", "We and our partners store cookies. You may consent, or object. " * 80),
         "/detour": redirect("/login"),
     }
     edits = {
         "/rewritten": page("Other notes", prose("money", 2)),
-        "/shortened": page("Notes", "The finch has left."),
         "/on-topic": page("Notes", f"{prose('birds', '/on-topic')} Our site now needs cookies and JavaScript."),
         "/sign": page("Notes", prose("birds", "/sign").replace(".", "!", 1)),
     }
@@ -103,6 +104,45 @@ def test_a_wall_never_replaces_text_and_an_edit_always_does(folder, site):
     let_days_pass(folder, 1.1)
     crawl(folder)
     assert {path for path, text in texts(folder, site).items() if text.startswith("Back.")} == set(walls) - {"/detour"}
+
+
+def test_what_lasts_is_believed_by_time_and_what_never_worked_is_tried_again(folder, site):
+    noindex, short = '<meta name="robots" content="noindex">', "The finch has left."
+    names = "/short", "/withheld", "/blocked", "/detour", "/deleted", "/section"
+    site.routes = {path: page("Acme", prose("birds", path)) for path in names}
+    site.routes["/blocked-print"] = site.routes["/blocked"]
+    at_first = {
+        "/empty": "",
+        "/challenged": reply(page("Wait"), cf_mitigated="challenge"),
+        "/consent": page("Before you continue", "We use cookies. Accept all cookies, or manage your options."),
+    }
+    site.routes |= at_first
+    site.routes["/"] = page("Index", "", list(site.routes))
+    crawl(folder, seeds=[site.origin])
+    first = texts(folder, site)
+    assert first.keys() == {"/", *names}
+
+    site.routes |= {path: page(path, prose("birds", path)) for path in at_first} | {
+        "/short": page("Acme", short),
+        "/withheld": page("Chwileczkę", "Trwa weryfikacja połączenia.", head=noindex),
+        "/blocked": reply("", "403 Forbidden"),
+        "/blocked-print": page("Acme", f"{prose('birds', '/blocked')} An edit."),
+        "/detour": redirect("/elsewhere"),
+        "/elsewhere": page("Acme", prose("birds", "rewritten")),
+        "/deleted": redirect("/section", "301 Moved"),
+    }
+    visit_again(folder)
+    for _ in range(4):  # However many visits, they come too soon to tell.
+        sql(folder, "update urls set due_at = 1 where url like '%/short'")
+        crawl(folder)
+    assert (texts(folder, site)["/short"], site.paths.count("/short")) == (first["/short"], 6)
+
+    visit_again(folder)
+    now = texts(folder, site)
+    assert now.keys() == {"/", *at_first, *names, "/blocked-print", "/elsewhere"} - {"/blocked", "/detour"}
+    assert (now["/short"], now["/withheld"], now["/deleted"]) == (short, first["/withheld"], first["/deleted"])
+    assert now["/blocked-print"].endswith("An edit.")
+    assert [url for url, found in stored(folder).items() if found.gone_at] == [f"{site.origin}/deleted"]
 
 
 def test_the_live_canonical_address_stands_for_a_page(folder, site):

@@ -49,7 +49,8 @@ def _add_columns() -> None:
         op.add_column("pages", sa.Column(name, sa.BigInteger()))
         is_set = sa.text(f"{name} IS NOT NULL")
         op.create_index(f"pages_{name}", "pages", [name], sqlite_where=is_set, postgresql_where=is_set)
-    for name in "gone_at", "expires_at":
+    op.add_column("pages", sa.Column("obstacle", sa.Text()))
+    for name in "gone_at", "expires_at", "obstructed_at":
         op.add_column("pages", sa.Column(name, sa.Double()))
     op.create_table(
         "outages",

@@ -84,7 +84,8 @@ def test_logout_links_are_told_from_pages_about_logging_out():
     links = """/logout /Log-Out/ /users/sign_out /a/signoff.aspx /logout;jsessionid=1 /logout/3f9a /%6Cogout /?logout
         /ucp.php?mode=logout&sid=1 /index.php?title=Special:UserLogout /index.php?route=account%2Flogout
         /index.php?/logout/ /my-account/customer-logout/ /connect/endsession /session/destroy /doLogout.do /abmelden
-        /d%C3%A9connexion /?wa=wsignout1.0 /logout_all /?task=user.logout"""
+        /d%C3%A9connexion /?wa=wsignout1.0 /logout_all /?task=user.logout
+        /j_spring_security_logout /perform_logout /site-logout /?q=logout"""
     pages = """/blog/how-to-logout /logout-best-practices /help/logging-out /search?q=logout /tag/logout/ /catalogout
         /blog-outline /design-office /login /sessions/ending /?s=sign+out"""
     assert [link for link in links.split() if not is_logout(HOME + link)] == []
