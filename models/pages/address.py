@@ -91,8 +91,12 @@ class Address:
         return has_its_title and ((was_one_page and not is_above) or own.similarity(theirs) >= _VOUCHED_SIMILARITY)
 
     def _may_have_become(self, other: "Address") -> bool:
-        """Not if the two were different pages at one time. Many sites give all their pages one title."""
-        return other.copy_of == self.id or (other.version.edits == 0 and other.version.changed_at > self.seen_at)
+        """Not if the two were different pages at one time. Many sites give all their pages one title.
+
+        So the other must have appeared with the redirect, and not back when this address still gave its text.
+        """
+        halfway = (self.seen_at + (self.obstructed_at or self.gone_at or self.seen_at)) / 2
+        return other.copy_of == self.id or (other.version.edits == 0 and other.version.changed_at > halfway)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -44,9 +44,9 @@ def test_a_host_has_one_request_in_flight_and_a_slow_one_holds_up_no_other(folde
 def test_hosts_on_one_address_share_a_cap(folder, new_site):
     server = new_site("127.0.0.1")
     server.routes["/"] = page("Home")
-    crawl(folder, seeds=[server.origin, f"http://localhost:{server.port}"], delay=2, allow_network=[])
+    crawl(folder, seeds=[server.origin, f"http://localhost:{server.port}"], delay=6, allow_network=[])
     assert {seen.headers["host"].partition(":")[0] for seen in server.log} == {"127.0.0.1", "localhost"}
-    assert min(server.gaps()) >= 0.15  # Two seconds over eight, less the jitter of the server's clock.
+    assert min(server.gaps()) >= 0.45  # Six seconds over eight, less the jitter of the server's clock.
 
 
 def test_crawl_delay_slows_but_never_speeds_and_a_long_one_is_reported(folder, new_site):

@@ -57,7 +57,11 @@ def let_days_pass(folder, days):
         "update pages set changed_at = changed_at - :seconds, fetched_at = fetched_at - :seconds",
         seconds=days * 86_400,
     )
-    sql(folder, "update pages set obstructed_at = obstructed_at - :seconds", seconds=days * 86_400)
+    sql(
+        folder,
+        "update pages set obstructed_at = obstructed_at - :seconds, gone_at = gone_at - :seconds",
+        seconds=days * 86_400,
+    )
     sql(folder, "update robots set fetched_at = fetched_at - :seconds", seconds=days * 86_400)
     sql(folder, "update fetches set fetched_at = fetched_at - :seconds", seconds=days * 86_400)
 
