@@ -13,6 +13,7 @@ from thresher.models.links.selection import choose, free_turns, horizon
 from thresher.models.outcomes import State
 from thresher.models.parsing.document import Kind
 from thresher.models.settings import Settings
+from thresher.models.text.counting import counted
 from thresher.models.web.revisits import TOPIC_SHARE, WATCH_SHARE
 from thresher.models.web.sites import site_of_host
 from thresher.models.web.urls import host_of, origin_of
@@ -62,7 +63,7 @@ class FetchQueue:
         """Why a run that has nothing leased should stop, or None if it should wait for a host."""
         settings, now = self.settings, time.time()
         if runs.progress(connection, self.run).requests >= settings.max_pages:
-            return f"it used its budget of {settings.max_pages:,} requests"
+            return f"it used its budget of {counted(settings.max_pages, 'request')}"
         by, cap = min(now + max(_PATIENCE, 2 * settings.delay), self.ends_at), settings.max_per_site
         if (
             hosts.ready(connection, by=now, most=1, site_cap=cap)  # However long the back-off was that has run out.

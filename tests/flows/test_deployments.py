@@ -24,6 +24,7 @@ from tests.support.running import (
     until,
 )
 from tests.support.services import chromium, free_port
+from thresher.models.settings import RunLimits
 from thresher.storage.folder import read_settings
 
 PREFECT = Path(sys.executable).with_name("prefect")
@@ -78,6 +79,20 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
         )
         assert stored(folder).keys() >= set(urls["birds"])
         assert len(site.paths) == len(set(site.paths))
+
+        (crawling,) = api(port, "deployments", flows={"name": {"any_": ["crawl"]}}, **own)
+        tab.goto(f"http://127.0.0.1:{port}/deployments/deployment/{crawling['id']}/run")
+        for choice in "RunLimits", "str":
+            tab.get_by_role("tab", name=choice, exact=True).click()
+        tab.locator("textarea").nth(1).fill("20m")
+        tab.get_by_role("button", name="Submit").click()
+        by_hand = {"deployment_id": {"any_": [crawling["id"]]}, "tags": {"is_null_": True}}
+
+        def times_given():
+            limits = (run["parameters"].get("limits") or {} for run in api(port, "flow_runs", flow_runs=by_hand))
+            return [RunLimits(**one).max_time for one in limits if one.get("max_time")]
+
+        assert until(times_given) == [1_200]
 
         artifacts = {
             artifact["description"]: artifact["id"] for artifact in api(port, "artifacts", sort="CREATED_DESC")[::-1]
