@@ -20,10 +20,9 @@ from thresher.storage.corpus import pages
 from thresher.storage.crawling import frontier, hosts, journal, outages, queue, revisits, runs
 from thresher.storage.crawling.journal import Backlog
 from thresher.storage.crawling.queue import FetchQueue
-from thresher.storage.folder import disk_use
 from thresher.tasks.recovery import free_stranded, seal
 from thresher.tasks.rules import scope_of, seeds_of
-from thresher.tasks.run import Run
+from thresher.tasks.run import Run, disk_limit_reached
 
 # Until a round has ranked it.
 _SITEMAP_PRIORITY = 0.01
@@ -111,10 +110,8 @@ class FetchService:
         return True
 
     def _limit_reached(self) -> str | None:
-        most_gb = self._settings.max_disk_gb
-        if most_gb and disk_use(self._run.crawl.folder) >= most_gb * 2**30:
-            return f"its folder reached max_disk_gb ({most_gb:g} GB)"
-        return "its time was up" if time.time() >= self._queue.ends_at else None
+        is_time_up = time.time() >= self._queue.ends_at
+        return disk_limit_reached(self._run.crawl) or ("its time was up" if is_time_up else None)
 
     def _top_up(self) -> str | None:
         """Lease what there is room for. If all is done, say why there is no more."""

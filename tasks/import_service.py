@@ -16,12 +16,12 @@ from thresher.models.web.sites import site_of_host
 from thresher.models.web.urls import host_of, is_file, url_id
 from thresher.storage.archive import warc
 from thresher.storage.crawling import imports, journal, runs
-from thresher.storage.folder import WARC_FOLDER, disk_use
+from thresher.storage.folder import WARC_FOLDER
 from thresher.storage.importing.files import files_under, read_file
 from thresher.storage.importing.records import READ_ERRORS
 from thresher.tasks.recovery import seal
 from thresher.tasks.rules import scope_of
-from thresher.tasks.run import Run
+from thresher.tasks.run import Run, disk_limit_reached
 
 ALL_READ = "all files were read"
 # Each batch costs a transaction and a sync of the WARC file. Its bodies are all that an import holds in memory.
@@ -146,9 +146,8 @@ class ImportService:
         for _ in self._database.changes(_POLL_SECONDS):
             with self._database.reading() as connection:
                 has_room = journal.backlog(connection).unranked < LONGEST_LOOKAHEAD
-            most_gb = self._settings.max_disk_gb
-            if has_room and most_gb and disk_use(self._run.crawl.folder) >= most_gb * 2**30:
-                self._run.stop.request(f"its folder reached max_disk_gb ({most_gb:g} GB)")
+            if has_room and (reason := disk_limit_reached(self._run.crawl)):
+                self._run.stop.request(reason)
             if self._run.stop.reason:
                 return
             if has_room:

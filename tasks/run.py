@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from thresher.models.errors import BusyError, StorageError, ThresherError
 from thresher.storage.crawl import CRAWL_LOCK, Crawl, open_crawl
 from thresher.storage.crawling.runs import Progress
-from thresher.storage.folder import WARC_FOLDER
+from thresher.storage.folder import WARC_FOLDER, disk_use
 from thresher.tasks.workers.local import Workers
 from thresher.tasks.workers.pool import share_one_heap
 
@@ -150,6 +150,14 @@ def naming_a_full_disk(folder: Path | str) -> Iterator[None]:
         if error.errno not in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
             raise
         raise StorageError(f"The disk that holds {folder} is full ({error.strerror}).") from error
+
+
+def disk_limit_reached(crawl: Crawl) -> str | None:
+    """The reason to stop, if the crawl's folder has reached its limit."""
+    most_gb = crawl.settings.max_disk_gb
+    if most_gb and disk_use(crawl.folder) >= most_gb * 2**30:
+        return f"its folder reached max_disk_gb ({most_gb:g} GB)"
+    return None
 
 
 def _workers_for(crawl: Crawl) -> Workers:

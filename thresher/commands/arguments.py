@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from thresher.records import Format
 
+EXIT_INTERRUPTED = 130
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The crawl's folder.", show_default=False)]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the records.")]
 ScorerOption = Annotated[

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 import typer
 
 import thresher
-from thresher.commands.arguments import Folder, ScorerOption, with_flags
+from thresher.commands.arguments import EXIT_INTERRUPTED, Folder, ScorerOption, with_flags
 from thresher.models.settings import Definition, Limits
 from thresher.models.text.counting import counted
 from thresher.terminal import say
 
-_INTERRUPTED = 130
 _FAILURES_SHOWN = 3
 
 
@@ -30,7 +29,7 @@ def crawl(
     summary = thresher.crawl(folder, scorer=scorer, rescore=rescore, show_progress=True, **flags)
     summarise(folder, summary)
     if summary.was_interrupted:
-        raise typer.Exit(_INTERRUPTED)
+        raise typer.Exit(EXIT_INTERRUPTED)
 
 
 def summarise(folder: Path, status: "thresher.Summary") -> None:

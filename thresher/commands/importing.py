@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import thresher
-from thresher.commands.arguments import Folder, ScorerOption, with_flags
+from thresher.commands.arguments import EXIT_INTERRUPTED, Folder, ScorerOption, with_flags
 from thresher.models.errors import ThresherError
 from thresher.models.settings import Definition
 from thresher.models.text.counting import counted
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from thresher.importing import ImportSummary
     from thresher.tasks.import_service import Tally
 
-_INTERRUPTED = 130
 _DAMAGE_SHOWN = 20
 
 
@@ -44,7 +43,7 @@ def import_(
         summary = import_files(folder, paths, scorer=scorer, on_progress=lambda now: show(*_progress(now)), **flags)
     _summarise(folder, summary)
     if summary.was_interrupted:
-        raise typer.Exit(_INTERRUPTED)
+        raise typer.Exit(EXIT_INTERRUPTED)
     if summary.failed_rounds:
         causes = (f"Round {number} failed: {cause}" for number, cause in summary.failed_rounds)
         raise ThresherError("\n".join([*causes, f"Mend that, and run `thresher rerun {shlex.quote(str(folder))}`."]))
