@@ -112,7 +112,7 @@ runs = Table(
     _needed("limits", CleanText),  # As JSON. A rerun of one of its rounds uses them again.
     Column("flow_run", CleanText),
     Column("stop_reason", CleanText),
-    *(_needed(name, Integer, "0") for name in ("requests", "urls", "revisits", "pages", "relevant")),
+    *(_needed(name, Integer, "0") for name in ("requests", "revisits", "pages")),
 )
 
 rounds = Table(

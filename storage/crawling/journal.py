@@ -85,7 +85,7 @@ def append(connection: Connection, ended: Sequence[Fetch], *, run: int | None) -
     hosts.count_requests(connection, Counter(made.values()), Counter(made[url_id] for url_id in made.keys() - repeats))
     if run:
         revisits = sum(bool(is_revisit[url_id]) for url_id in made)
-        runs.count(connection, run, requests=len(made), urls=len(made) - len(repeats), revisits=revisits)
+        runs.count(connection, run, requests=len(made), revisits=revisits)
     insert(connection, ended, requested=made, repeats=repeats)
 
 

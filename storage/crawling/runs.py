@@ -16,10 +16,8 @@ class Progress:
     """What one run has done."""
 
     requests: int
-    urls: int  # The requests that were a URL's first.
     revisits: int  # Those that count toward the share for revisits.
     pages: int  # New ones, without copies.
-    relevant: int  # Of those, by their first scores.
     harvest: float | None = None  # The whole crawl's, as `status` gives it. It is costly, so only displays get it.
 
 

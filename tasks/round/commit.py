@@ -7,7 +7,6 @@ from thresher.models.links.clusters import FOLDER
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.hits import HUB
 from thresher.models.outcomes import Outcome
-from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage import Connection, facts
 from thresher.storage.corpus import graph, pages, scores
 from thresher.storage.corpus.pages import NewPage
@@ -29,7 +28,6 @@ def commit(
 ) -> None:
     """Store everything that the round found, or nothing."""
     judged, settled = scored.pages, settlement.urls
-    found = [one.relevance for one in judged if one.is_harvest and not one.is_revisit]
     with crawl.database.writing() as connection:
         stored = rounds.get_round(connection, number)
         if not stored or stored.state == RoundState.DONE:
@@ -47,7 +45,7 @@ def commit(
         pages.renew_candidates(connection, [url.id for url in settled if url.outcome is Outcome.UNCHANGED], time.time())
         save_hubs_and_dates(connection, evaluation)
         journal.record_outcomes(connection, number, settled)
-        runs.count(connection, stored.run, pages=len(found), relevant=sum(score >= RELEVANT for score in found))
+        runs.count(connection, stored.run, pages=sum(one.is_harvest and not one.is_revisit for one in judged))
         rounds.update_round(connection, number, state=RoundState.DONE, error=None)
 
 

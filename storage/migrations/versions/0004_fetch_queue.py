@@ -9,7 +9,7 @@ down_revision = "0003"
 
 def upgrade() -> None:
     """A round now owns only URLs that have a response."""
-    for name in "requests", "urls", "revisits", "pages", "relevant":
+    for name in "requests", "revisits", "pages":
         op.add_column("runs", sa.Column(name, sa.Integer(), nullable=False, server_default=sa.text("0")))
     op.add_column("hosts", sa.Column("asked_for_pause", sa.Boolean(), nullable=False, server_default=sa.text("false")))
     op.execute("UPDATE hosts SET asked_for_pause = true WHERE trouble = 'throttled' OR trouble LIKE '% answered %'")
