@@ -12,6 +12,7 @@ import pytest
 import requests
 from psycopg.sql import SQL, Literal
 
+from tests.support.buttons import send
 from tests.support.running import background, until
 from tests.support.services import S3_KEYS, free_port, is_listening, postgres_server, program, weed
 from tests.thresher.test_server import check_pages_are_refused
@@ -60,7 +61,7 @@ def test_the_server_takes_any_password_and_is_guarded(services, tmp_path):
         command = [local.get(word, word) for word in service["command"]]
         with background(*command, env=environment, cwd=tmp_path, stdin=subprocess.DEVNULL, stderr=None) as server:
             until(lambda: is_listening(port) or server.poll() is not None, 180)
-            assert requests.post(f"{api}/flows/", json={"name": "mine"}, headers={"Host": "prefect:4200"}).ok
+            assert send("POST", f"{api}/flows/", json={"name": "mine"}, headers={"Host": "prefect:4200"}).ok
             assert requests.get(f"http://localhost:{port}/ui-settings").json()["available_uis"]
             vacuum = requests.get(f"{api}/admin/settings").json()["server"]["services"]["db_vacuum"]
             assert ("flow_runs" in vacuum["enabled"], vacuum["retention_period"]) == (True, "P30D")

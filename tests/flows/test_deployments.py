@@ -9,7 +9,7 @@ from pathlib import Path
 import requests
 from playwright.sync_api import expect
 
-from tests.support.buttons import CANCEL, endless
+from tests.support.buttons import CANCEL, endless, send
 from tests.support.prose import BIRDS, mixed_web
 from tests.support.running import (
     QUICKLY,
@@ -33,7 +33,7 @@ HOSTILE = "Bird ![x](/planted.png) <img src=/planted.png>"
 
 def api(port, path, **query):
     with suppress(requests.ConnectionError):
-        return requests.post(f"http://127.0.0.1:{port}/api/{path}/filter", json=query, timeout=30).json()
+        return send("POST", f"http://127.0.0.1:{port}/api/{path}/filter", json=query).json()
     return []
 
 
@@ -141,7 +141,7 @@ def test_a_schedule_from_prefect_yaml_fires_on_a_process_worker_and_cancel_stops
 
             # A worker passes Cancel on as SIGTERM to the run's whole process group.
             ((flow_run,),) = sql(folder, "select flow_run from runs where number = 2")
-            requests.post(f"http://127.0.0.1:{port}/api/flow_runs/{flow_run}/set_state", json=CANCEL, timeout=30)
+            send("POST", f"http://127.0.0.1:{port}/api/flow_runs/{flow_run}/set_state", json=CANCEL)
             until(
                 lambda: api(port, "flow_runs", flow_runs={"id": {"any_": [flow_run]}})[0]["state_type"] == "CANCELLED"
             )

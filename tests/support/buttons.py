@@ -3,6 +3,7 @@
 import os
 
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from tests.support.prose import prose, title_of
 from tests.support.web import page
@@ -19,10 +20,18 @@ PAUSE = {
 RETRY = {"state": {"type": "SCHEDULED", "name": "AwaitingRetry", "message": "Retry from the UI"}, "force": True}
 
 
+def send(method, url, **options):
+    """A request to a Prefect server. It answers 503 while its database is busy, and its own client tries again too."""
+    again = Retry(status=10, connect=0, read=0, status_forcelist=[503], allowed_methods=None, backoff_factor=0.1)
+    with requests.Session() as session:
+        session.mount("http://", HTTPAdapter(max_retries=again))
+        return session.request(method, url, timeout=60, **options)
+
+
 def call(path, body=None, method="POST"):
     """A request to the tests' own server."""
     login = tuple(os.environ["PREFECT_API_AUTH_STRING"].split(":"))
-    response = requests.request(method, f"{os.environ['PREFECT_API_URL']}/{path}", json=body, auth=login, timeout=60)
+    response = send(method, f"{os.environ['PREFECT_API_URL']}/{path}", json=body, auth=login)
     assert response.ok, response.text
     return response.json() if response.content else None
 
