@@ -36,6 +36,8 @@ class Document:
     summary: str = ""  # Meta description and keywords.
     emphasis: str = ""
     text: str = ""  # Main text, without boilerplate.
+    markdown: str = ""  # The same, with its structure.
+    author: str = ""
     language: str = ""  # As declared.
     encoding: str = ""
     published: float | None = None
