@@ -48,6 +48,7 @@ class Page:
     """A page, analysed and packed for storage."""
 
     title: str
+    author: str
     site: str
     language: str
     encoding: str
@@ -58,6 +59,7 @@ class Page:
     bands: list[int]
     profile: bytes
     text: bytes  # Compressed, as are the words.
+    markdown: bytes | None  # Compressed with the text as its prefix. None if the document has only plain text.
     words: bytes
     candidates: bytes
     title_terms: str  # Stems, for the full-text index.
@@ -122,8 +124,10 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
     candidates = extract_candidates(tokens, words, known)
     prints, bands = fingerprint(tokens["word"], document.subject)
     anchors = sum(len(link.anchor) for link in document.links if not link.navigation)
+    text, markdown = (written.encode("utf-8", "replace") for written in (document.text, document.markdown))
     return Page(
         title=document.title,
+        author=document.author,
         site=site_of_page(url, document.feed),
         language=language,
         encoding=document.encoding,
@@ -133,7 +137,8 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         fingerprint=prints,
         bands=bands,
         profile=Profile.of(page_keywords(document, tokens, known), candidates.keys, language).pack(),
-        text=compress(document.text.encode("utf-8", "replace")),
+        text=compress(text),
+        markdown=compress(markdown, prefix=text) if markdown else None,
         words=compress(words.tobytes()),
         candidates=candidates.pack(),
         title_terms=known.indexed_terms(document.title.replace("\0", "")),  # As the database will hold it.

@@ -115,15 +115,16 @@ def remember(folder: Path, **values: Any) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file, so that a reader or a crash sees the old one or the whole new one."""
+def replacing(path: Path, *, syncs: bool = True) -> Iterator[IO[bytes]]:
+    """Write a file, so that a reader, a kill and with `syncs` a power cut see the old one or the whole new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if syncs:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from thresher.models.compression import decompress
 from thresher.models.errors import ThresherError
 from thresher.models.pages.address import Address
+from thresher.models.pages.kinds import kind_of
 from thresher.models.reading import Page
 from thresher.models.relevance.own_scorer import FetchedPage, OwnScorer
 from thresher.storage import Connection, definition
@@ -31,15 +32,19 @@ def check_scorer(crawl: Crawl, connection: Connection) -> None:
 
 def fetched_page(address: Address, page: Page) -> FetchedPage:
     """A page that is not stored yet, as the scorer sees it."""
+    text = decompress(page.text).decode()
     return FetchedPage(
         url=address.url,
         title=page.title,
-        text=decompress(page.text).decode(),
+        text=text,
         keywords=documents.keywords_in(page.profile),
         language=page.language,
         published=documents.moment(page.published) if page.published else None,
         fetched_at=documents.moment(address.seen_at),
         site=page.site,
+        kind=kind_of(is_listing=page.is_listing),
+        author=page.author,
+        markdown=documents.markdown_of(page.markdown, text),
     )
 
 

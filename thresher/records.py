@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, Literal, TypeAlias, get_origin
 
 from thresher.models.errors import ThresherError
 from thresher.terminal import printable
@@ -18,7 +18,8 @@ from thresher.terminal import printable
 Format: TypeAlias = Literal["table", "jsonl", "csv"]
 Record: TypeAlias = Mapping[str, Any]
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_LINE_BREAKS = re.compile("[\u2028\u2029\x7f-\x9f]")
+# JSON allows these as they are, but some readers take them for line breaks, and YAML refuses others.
+_BETTER_ESCAPED = re.compile("[\u2028\u2029\x7f-\x9f\ufeff\ufffe\uffff]")
 # Excel's limit, counted in UTF-16 units. A longer cell spills into the rows below and breaks the sheet.
 LONGEST_CELL = 32_767
 _LONGEST_IN_TABLE = 300
@@ -59,18 +60,25 @@ def write_parquet(records: Iterable[Record], types: Mapping[str, Any], path: Pat
         raise ThresherError("Parquet needs the parquet extra: install thresher-crawler[parquet].") from None
     moment = pa.timestamp("s", "UTC")
     arrow = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_(), list[str]: pa.list_(pa.string())}
-    schema = pa.schema({name: arrow.get(kind, moment) for name, kind in types.items()})
+    plain = {name: str if get_origin(kind) is Literal else kind for name, kind in types.items()}
+    schema = pa.schema({name: arrow.get(kind, moment) for name, kind in plain.items()})
     with destination(path) as file, parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         for batch in _batches(records):
             writer.write_table(pa.Table.from_pylist(batch, schema))
 
 
+def as_json(value: Any) -> str:
+    """A value on one line, which is valid YAML too."""
+    line = json.dumps(value, ensure_ascii=False, default=datetime.isoformat)
+    return (
+        _BETTER_ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+        if "\x7f" in line or not line.isascii()
+        else line
+    )
+
+
 def _write_jsonl(records: Iterable[Record], columns: Sequence[str], stream: IO[str]) -> None:
-    for record in records:
-        line = json.dumps({name: record[name] for name in columns}, ensure_ascii=False, default=datetime.isoformat)
-        stream.write(
-            (line if line.isascii() else _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", line)) + "\n"
-        )
+    stream.writelines(as_json({name: record[name] for name in columns}) + "\n" for record in records)
 
 
 def _write_csv(records: Iterable[Record], columns: Sequence[str], stream: IO[str]) -> None:

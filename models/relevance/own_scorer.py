@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, Self, SupportsFloat, TypeAlias
 
 from thresher.models.errors import ThresherError
+from thresher.models.pages.kinds import PageKind
 
 # Given in place of a function, this takes a crawl back to its topic.
 BUILT_IN = "built-in"
@@ -25,6 +26,9 @@ class FetchedPage:
     published: datetime | None
     fetched_at: datetime
     site: str
+    kind: PageKind = "document"
+    author: str = ""
+    markdown: str = ""
 
 
 ScoreFunction: TypeAlias = Callable[[list[FetchedPage]], Iterable[SupportsFloat]]

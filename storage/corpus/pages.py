@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from thresher.models.arrays import Integers
 from thresher.models.pages.address import Address
+from thresher.models.reader import READER
 from thresher.models.reading import Page
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage import facts
@@ -52,10 +53,12 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
         relevance=[page.relevance for page in new],
         model=[model] * len(new),
         fit=[fit] * len(new),
+        reader=[READER] * len(new),
+        last_reader=[READER] * len(new),
         **addresses.columns_of(places),
         **{
             name: [getattr(page, name) for page in parsed]
-            for name in ("site", "title", "language", "encoding", "is_listing")
+            for name in ("site", "title", "author", "language", "encoding", "is_listing")
         },
     )
     insert_rows(
@@ -69,7 +72,13 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
         profile=[page.profile for page in parsed],
         links=[page.links.astype("<i8").tobytes() for page in new],
     )
-    insert_rows(connection, texts, page=numbers, text=[page.text for page in parsed])
+    insert_rows(
+        connection,
+        texts,
+        page=numbers,
+        text=[page.text for page in parsed],
+        markdown=[page.markdown for page in parsed],
+    )
     insert_rows(connection, words, page=numbers, words=[page.words for page in parsed])
     insert_rows(connection, candidates, page=numbers, seen_at=times, packed=[page.candidates for page in parsed])
     pairs = sorted((band, number) for number, page in zip(numbers, parsed, strict=True) for band in page.bands)

@@ -4,10 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from thresher.models.compression import decompress
+from thresher.models.pages.kinds import PageKind, kind_of
+from thresher.models.parsing.markdown import text_as_markdown
 from thresher.models.relevance.stored_words import names_in
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage.bulk import among
@@ -35,6 +38,9 @@ class ExportedPage:
     gone_at: datetime | None
     site: str
     model: int
+    kind: PageKind
+    author: str
+    markdown: str
 
 
 def export(connection: Connection, *, everything: bool, since: float | None) -> Iterator[ExportedPage]:
@@ -52,30 +58,12 @@ def numbered(connection: Connection, numbers: Sequence[int]) -> list[ExportedPag
     """Pages in the order given."""
     joined = WITH_FEATURES.join(texts, texts.c.page == pages.c.number)
     query = (
-        select(pages, texts.c.text, features.c.profile)
+        select(pages, texts.c.text, texts.c.markdown, features.c.profile)
         .select_from(joined)
         .where(among(connection, pages.c.number, numbers))
     )
     rows = {row.number: row for row in connection.execute(query)}
-    return [
-        ExportedPage(
-            url=row.url,
-            title=row.title,
-            text=decompress(row.text).decode(),
-            # Rounded down, so that it agrees with `relevant`; in decimal, so that 0.57 does not become 0.5699.
-            relevance=int(Decimal(repr(row.relevance)) * 10_000) / 10_000,
-            relevant=row.relevance >= RELEVANT,
-            keywords=keywords_in(row.profile),
-            language=row.language,
-            published=row.published and moment(row.published),
-            fetched_at=moment(row.fetched_at),
-            changed_at=moment(row.changed_at),
-            gone_at=row.gone_at and moment(row.gone_at),
-            site=row.site,
-            model=row.model,
-        )
-        for row in (rows[number] for number in numbers)
-    ]
+    return [_exported(rows[number]) for number in numbers]
 
 
 def numbers_of(connection: Connection, url_ids: Collection[int] | None) -> dict[int, int]:
@@ -105,3 +93,31 @@ def keywords_in(profile: bytes) -> list[str]:
 def moment(seconds: float) -> datetime:
     """A stored time, as records give it."""
     return datetime.fromtimestamp(int(seconds), UTC)
+
+
+def markdown_of(packed: bytes | None, text: str) -> str:
+    """A page's Markdown, given what is stored of that, and its text."""
+    return decompress(packed, prefix=text.encode()).decode() if packed else text_as_markdown(text)
+
+
+def _exported(row: Row[Any]) -> ExportedPage:
+    text = decompress(row.text).decode()
+    return ExportedPage(
+        url=row.url,
+        title=row.title,
+        text=text,
+        # Rounded down, so that it agrees with `relevant`; in decimal, so that 0.57 does not become 0.5699.
+        relevance=int(Decimal(repr(row.relevance)) * 10_000) / 10_000,
+        relevant=row.relevance >= RELEVANT,
+        keywords=keywords_in(row.profile),
+        language=row.language,
+        published=row.published and moment(row.published),
+        fetched_at=moment(row.fetched_at),
+        changed_at=moment(row.changed_at),
+        gone_at=row.gone_at and moment(row.gone_at),
+        site=row.site,
+        model=row.model,
+        kind=kind_of(is_listing=row.is_listing),
+        author=row.author,
+        markdown=markdown_of(row.markdown, text),
+    )

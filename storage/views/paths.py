@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from thresher.models.pages.kinds import PageKind, kind_of
 from thresher.models.relevance.stored_words import names_in
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage.bulk import among
@@ -45,6 +46,8 @@ class UrlStory:
     shares: tuple[float, ...]
     due_at: float | None
     host_trouble: str
+    kind: PageKind | None
+    author: str
     keywords: list[str]
     hub: float | None
     model: int | None
@@ -75,6 +78,8 @@ def story_of(connection: Connection, url_id: int) -> UrlStory | None:
         shares=struct.unpack(f"<{len(row.shares) // 2}e", row.shares) if row.shares else (),
         due_at=row.due_at,
         host_trouble=connection.scalar(select(hosts.c.trouble).where(hosts.c.name == row.host)) or "",
+        kind=kind_of(is_listing=page.is_listing) if page else None,
+        author=page.author if page else "",
         keywords=names_in(page.profile)[1:] if page else [],
         hub=page.hub if page else None,
         model=page.model if page else None,

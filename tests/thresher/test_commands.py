@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 from docs.reference import PATH, reference
 from tests.support.prose import BIRDS, mixed_web, prose
@@ -52,6 +53,9 @@ def test_export_gives_relevant_pages_best_first(crawled):
         "language",
         "published",
         "fetched_at",
+        "kind",
+        "author",
+        "markdown",
     }
     assert [page["relevance"] for page in pages] == sorted((page["relevance"] for page in pages), reverse=True)
     assert (len(pages), len(records("export", crawled[0], "--all"))) == (17, 42)
@@ -66,9 +70,20 @@ def test_exports_open_in_pandas_and_csv_holds_no_formula(crawled, tmp_path, name
         thresher("export", crawled[0], "--output", tmp_path / name)
     frame = read(tmp_path / name)
     assert (len(frame), frame["relevant"].all(), "中文 鸟" in set(frame["title"])) == (17, True, True)
+    assert (set(frame["kind"]), frame["markdown"].str.contains("break").sum() >= 4) == ({"document"}, True)
     if name == "a.csv":
         assert ("'=1+1" in set(frame["title"]), frame["text"].str.len().max()) == (True, 32_767)
         assert (tmp_path / name).read_bytes().startswith(b"\xef\xbb\xbf")
+
+
+def test_a_markdown_export_has_a_file_for_each_page_and_follows_the_last_export(crawled, tmp_path):
+    export = "export", crawled[0], "--format", "markdown", "--output", tmp_path / "pages"
+    thresher(*export, "--all")
+    files = [path.read_bytes().decode().split("\n---\n\n", 1) for path in (tmp_path / "pages").iterdir()]
+    found = {(fields := yaml.safe_load(front))["url"]: (fields["title"], fields["kind"], body) for front, body in files}
+    assert found == {url: (one.title, one.kind, f"{one.markdown}\n") for url, one in stored(crawled[0]).items()}
+    assert found[f"{crawled[1]}/"][1] == "listing"
+    assert "Removed the files of 25 pages" in thresher(*export).stderr
 
 
 def test_page_text_cannot_drive_a_terminal(crawled):

@@ -102,6 +102,8 @@ def _verdict(story: "UrlStory", own_scorer: str) -> list[str]:
     return [
         "",
         f"Title:      {page.title}",
+        *[f"Author:     {story.author}"] * bool(story.author),
+        f"Kind:       {story.kind}",
         f"Relevance:  {page.relevance:.2f}, "
         f"so {'relevant' if page.relevance >= RELEVANT else 'not relevant'} ({source})",
         f"Keywords:   {', '.join(story.keywords)}",
