@@ -27,10 +27,7 @@ from thresher.models.text.lexicon import lexicon
 from thresher.models.web.directives import read_directives
 from thresher.models.web.scope import Scope
 from thresher.models.web.sites import site_of_host, site_of_page
-from thresher.models.web.urls import host_of, is_home_page, resolve_location, url_id
-
-# A page whose anchors make up this share of its text is a list of other pages.
-_LISTING_SHARE = 0.5
+from thresher.models.web.urls import host_of, resolve_location, url_id
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -120,15 +117,14 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
     tokens = known.read(document.text)
     words = page_words(tokens)
     candidates = extract_candidates(tokens, words, known)
-    prints, bands = fingerprint(tokens["word"], document.subject)
-    anchors = sum(len(link.anchor) for link in document.links if not link.navigation)
+    prints, bands = fingerprint(tokens["word"], document.title)
     return Page(
         title=document.title,
         site=site_of_page(url, document.feed),
         language=language,
         encoding=document.encoding,
         published=document.published,
-        is_listing=is_home_page(url) or (not document.published and anchors > _LISTING_SHARE * len(document.text)),
+        is_listing=document.is_listing,
         body_hash=xxh3_64_intdigest(body, hash63(host_of(url))) >> 1,
         fingerprint=prints,
         bands=bands,

@@ -2,17 +2,19 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+import turbohtml
+from turbohtml import Element, Text
 
 from thresher.models import limits
 from thresher.models.parsing.document import Kind, Link
-from thresher.models.web.urls import is_file, origin_of, resolve
+from thresher.models.web.urls import is_file, origin_of, path_of, resolve
 
-_NAVIGATION = ":is(nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]) a"
+_MENUS = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]"
 _BLOCKS = frozenset({"p", "ul", "ol", "dl", "table", "div", "section", "article", "nav", "pre", "body", "html"})
-_FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml"})
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
+_FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json"})
+_OF_COMMENTS = re.compile(r"comment|komment|comentari|коммент|评论|コメント", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"\s*(?:mailto|javascript|tel|ftp|data|news|file):", re.IGNORECASE)
 # About a dozen words: on either side of a link, or in its anchor.
 _CONTEXT_CHARACTERS = 80
@@ -22,42 +24,56 @@ _ANCHOR_CHARACTERS = 120
 _resolve = lru_cache(maxsize=20_000)(resolve)
 
 
-def read_links(tree: LexborHTMLParser, url: str, encoding: str, refresh: str) -> tuple[list[Link], int, str | None]:
-    """The page's links, one for each target, the number that had to be dropped, and its canonical URL."""
-    others = tree.css(
-        "base[href], link[href]:is([rel~=alternate i], [rel~=canonical i]), frame[src], iframe[src], area[href]"
-    )
-    base = next((resolve(node.attrs["href"] or "", url) for node in others if node.tag == "base"), None) or url
+class PageLinks(NamedTuple):
+    """Where a page points."""
+
+    base: str  # What its relative addresses are resolved against.
+    links: tuple[Link, ...]  # One for each target.
+    dropped: int
+    canonical: str | None
+    feed: str | None
+
+
+def read_links(tree: turbohtml.Document, url: str, encoding: str) -> PageLinks:
+    """Read anchors, frames, image maps, the next page, and the feed."""
+    others = list(tree.iter_elements(("base", "link", "frame", "iframe", "area")))
+    stated = next((href for node in others if node.tag == "base" and (href := node.attr("href"))), "")
+    base = resolve(stated, url) or url
     links, dropped = _read_anchors(tree, base, encoding)
-    has_feed, canonical = False, None
+    feeds, canonical = [], None
     for node in others:
-        attributes = node.attributes
-        is_feed = (attributes.get("type") or "").lower() in _FEED_TYPES
-        target = resolve(attributes.get("src") or attributes.get("href") or "", base, encoding)
-        if target and is_feed and not has_feed:  # Later ones are for comments, or other formats of the first.
-            has_feed = True
-            links[target] = Link(target, attributes.get("title") or "", navigation=True, kind=Kind.FEED)
-        elif node.tag == "link" and "canonical" in (attributes.get("rel") or "").lower():
+        relations = (node.attr("rel") or "").lower().split()
+        is_feed = "alternate" in relations and (node.attr("type") or "").lower() in _FEED_TYPES
+        if node.tag in {"base", "link"} and not (is_feed or "canonical" in relations or "next" in relations):
+            continue
+        address, anchor = node.attr("src") or node.attr("href"), node.attr("alt") or node.attr("title") or ""
+        if not address or not (target := resolve(address, base, encoding)):
+            continue
+        if is_feed:
+            feeds.append(Link(target, anchor[:_ANCHOR_CHARACTERS], navigation=True, kind=Kind.FEED))
+        elif "canonical" in relations:
             canonical = canonical or target
-        elif target and node.tag not in {"base", "link"} and "nofollow" not in (attributes.get("rel") or ""):
-            anchor = attributes.get("alt") or attributes.get("title") or ""
-            links.setdefault(target, Link(target, anchor[:_ANCHOR_CHARACTERS], navigation=node.tag == "iframe"))
-    if (match := _REFRESH.match(refresh)) and (target := resolve(match[1], base, encoding)):
-        links.setdefault(target, Link(target))
+        elif "nofollow" not in relations:
+            links.setdefault(
+                target, Link(target, anchor[:_ANCHOR_CHARACTERS], navigation=node.tag in {"iframe", "link"})
+            )
+    # The others are for comments, or other formats of the same.
+    if feed := min(feeds, key=lambda feed: bool(_OF_COMMENTS.search(path_of(feed.url) + feed.anchor)), default=None):
+        links[feed.url] = feed
     links.pop(url, None)
-    kept = list(links.values())[: limits.LINKS_PER_PAGE]
-    return kept, dropped + len(links) - len(kept), canonical
+    kept = tuple(links.values())[: limits.LINKS_PER_PAGE]
+    return PageLinks(base, kept, dropped + len(links) - len(kept), canonical, feed and feed.url)
 
 
-def _read_anchors(tree: LexborHTMLParser, base: str, encoding: str) -> tuple[dict[str, Link], int]:
-    navigation = {node.mem_id for node in tree.css(_NAVIGATION)}
+def _read_anchors(tree: turbohtml.Document, base: str, encoding: str) -> tuple[dict[str, Link], int]:
+    navigation = set(tree.select(f":is({_MENUS}) a"))
     folder = base.partition("?")[0].rpartition("/")[0] + "/"
     root = origin_of(base) + "/"
-    blocks: dict[int, int] = {}
+    blocks: dict[Element | None, int] = {}
     links: dict[str, Link] = {}
     dropped = 0
-    for node in tree.css('a[href]:not([href^="#"], [rel~=nofollow i])'):
-        href = (node.attrs["href"] or "").partition("#")[0].strip()
+    for node in tree.select('a[href]:not([href^="#"], [rel~=nofollow i])'):
+        href = (node.attr("href") or "").partition("#")[0].strip()
         if not href:
             continue
         shared_base = base if href[0] == "?" else root if href[0] == "/" or href.startswith("http://") else folder
@@ -65,31 +81,30 @@ def _read_anchors(tree: LexborHTMLParser, base: str, encoding: str) -> tuple[dic
         if target is None:
             dropped += not (_OTHER_SCHEME.match(href) or is_file(base))
             continue
-        in_navigation = node.mem_id in navigation
+        in_navigation = node in navigation
         earlier = links.get(target)
         if earlier and earlier.anchor and (in_navigation or not earlier.navigation):
             continue
-        anchor = " ".join(node.text()[: 4 * _ANCHOR_CHARACTERS].split()) or _image_text(node)
-        context, block = ("", 0) if in_navigation else _surroundings(node)
-        block = blocks.setdefault(block, len(blocks))
-        links[target] = Link(target, anchor[:_ANCHOR_CHARACTERS], context, block, in_navigation)
+        anchor = " ".join(node.text[: 4 * _ANCHOR_CHARACTERS].split()) or _image_text(node)
+        context, block = ("", None) if in_navigation else _surroundings(node)
+        number = blocks.setdefault(block, len(blocks))
+        links[target] = Link(target, anchor[:_ANCHOR_CHARACTERS], context, number, in_navigation)
     return links, dropped
 
 
-def _image_text(node: LexborNode) -> str:
-    image = node.css_first("img[alt]")
-    return (image.attrs["alt"] if image else node.attrs.get("title")) or ""
+def _image_text(node: Element) -> str:
+    image = node.select_one("img[alt]")
+    return (image.attr("alt") if image else node.attr("title")) or ""
 
 
-def _surroundings(node: LexborNode) -> tuple[str, int]:
-    """The text on both sides of a link, and the identity of the block that holds it."""
-    before, after = node.prev, node.next
-    context = (before.text_content or "")[-_CONTEXT_CHARACTERS:] if before else ""
-    if after:
-        context += " " + (after.text_content or "")[:_CONTEXT_CHARACTERS]
+def _surroundings(node: Element) -> tuple[str, Element]:
+    """The text on both sides of a link, and the block that holds it."""
+    before, after = node.previous_sibling, node.next_sibling
+    context = before.data[-_CONTEXT_CHARACTERS:] if type(before) is Text else ""
+    if type(after) is Text:
+        context += " " + after.data[:_CONTEXT_CHARACTERS]
     block = node
     for _ in range(8):  # Blocks are close; the bound keeps deep markup cheap.
-        block = block.parent or block
-        if block.tag in _BLOCKS:
+        if type(parent := block.parent) is not Element or (block := parent).tag in _BLOCKS:
             break
-    return context.strip(), block.mem_id
+    return context.strip(), block

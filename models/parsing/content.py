@@ -69,7 +69,7 @@ def parse_response(response: Response, expected: Kind, most_bytes: int) -> Docum
     if len(body) > most_bytes:
         raise PageError(Outcome.TOO_LARGE, f"more than {most_bytes:,} bytes once inflated")
     document = parse_body(body, response.url, content_type, expected)
-    if len(document.text) < 1_000 and any(map(_NOT_FOUND.fullmatch, (document.subject, document.text[:80]))):
+    if len(document.text) < 1_000 and any(map(_NOT_FOUND.fullmatch, (document.title, document.text[:80]))):
         raise PageError(Outcome.SOFT_404, document.title[:100])
     headers = [(name.lower(), value) for name, value in response.headers]
     canonical = _CANONICAL_HEADER.search(",".join(value for name, value in headers if name == "link"))
@@ -119,4 +119,4 @@ def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = K
     if expected is Kind.SITEMAP or ("sitemap" in path_of(url) and not is_file(url)):
         return parse_url_list(text, url)
     title = text.strip().partition("\n")[0].strip()[:200]
-    return Document(title=title, subject=title, text=text.strip(), encoding=encoding)
+    return Document(title=title, text=text.strip(), encoding=encoding)

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+import turbohtml
 from dateutil import parser as date_parser
-from selectolax.lexbor import LexborHTMLParser
 
 _META_NAMES = (
     "article:published_time",
@@ -55,25 +55,25 @@ def date_in_url(url: str) -> float | None:
     return parse_date(f"{match[1]}-{match[3]}-{match[4]}") if match else None
 
 
-def publication_date(tree: LexborHTMLParser, meta: dict[str, str], url: str) -> float | None:
+def publication_date(tree: turbohtml.Document, meta: dict[str, str], url: str) -> float | None:
     """The page's own date, from the most reliable place that has one. Listings have none."""
     return next(filter(None, map(parse_date, _stated_dates(tree, meta))), None) or date_in_url(url)
 
 
-def _stated_dates(tree: LexborHTMLParser, meta: dict[str, str]) -> Iterator[str]:
+def _stated_dates(tree: turbohtml.Document, meta: dict[str, str]) -> Iterator[str]:
     yield from (meta[name] for name in _META_NAMES if name in meta)
-    nodes = tree.css('script[type="application/ld+json"], time, abbr.published, [itemprop=datePublished]')
-    linked = [date for node in nodes if node.tag == "script" for date in _JSON_LD_DATE.findall(node.text())]
+    nodes = tree.select('script[type="application/ld+json"], time, abbr.published, [itemprop=datePublished]')
+    linked = [date for node in nodes if node.tag == "script" for date in _JSON_LD_DATE.findall(node.text)]
     if len({date[:10] for date in linked}) == 1:
         yield linked[0]
     if any(node.tag != "script" for node in nodes):
-        times = tree.css(_MARKED_TIME) or tree.css("article time") or tree.css("time")
-        asides = {node.mem_id for node in tree.css(":is(aside, nav, .comment, .comments, #comments, .sidebar) time")}
+        times = tree.select(_MARKED_TIME) or tree.select("article time") or tree.select("time")
+        asides = {node for node in tree.select(":is(aside, nav, .comment, .comments, #comments, .sidebar) time")}
         stated = [
-            node.attrs.get("datetime") or node.attrs.get("content") or node.attrs.get("title") or node.text()
+            node.attr("datetime") or node.attr("content") or node.attr("title") or node.text
             for node in times
-            if node.mem_id not in asides
+            if node not in asides
         ]
         # A post shows when it was published, and perhaps when it was updated. A listing shows many dates.
-        if stated and len(set(stated)) <= 2 and (len(set(stated)) == 1 or len(tree.css("article")) <= 1):
+        if stated and len(set(stated)) <= 2 and (len(set(stated)) == 1 or len(tree.select("article")) <= 1):
             yield stated[0]

@@ -30,8 +30,9 @@ class Document:
     """The text of a response, by where it stands, and its links."""
 
     kind: Kind = Kind.PAGE
-    title: str = ""
-    subject: str = ""  # The title without the name of the site.
+    title: str = ""  # Without the name of the site.
+    has_headline: bool = True  # False if nothing on the page confirms the title, which may then be the site's.
+    is_listing: bool = False  # Mostly links to, or teasers of, other pages.
     headings: str = ""
     summary: str = ""  # Meta description and keywords.
     emphasis: str = ""
@@ -43,6 +44,7 @@ class Document:
     published: float | None = None
     directives: tuple[str, ...] = ()  # Its robots meta tags and headers.
     canonical: str | None = None
+    refresh: str = ""  # The content of its meta refresh.
     asks_for_password: bool = False
     feed: str | None = None  # The feed that a page announces.
     home: str | None = None  # The site that a feed speaks for.

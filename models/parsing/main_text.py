@@ -1,35 +1,70 @@
-"""A page's text without its boilerplate."""
+"""Choose a page's main text, and cut the rest out of its tree."""
 
-import html
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, compress, pairwise
 
-from resiliparse.extract.html2text import extract_plain_text
+from turbohtml import Element
 
-_FURNITURE = ["nav", "header", "footer", "aside", "[role=navigation]", "[class*=sidebar]", ".footer", "#footer"]
-# A sentence or two.
-_SHORT_TEXT = 200
-_LONE_CHARACTER = re.compile(r">\s*+([\u0800-\uffff]|&#?\w++;)\s*+<")
-_WORD_JOINER = "\u2060"
+from thresher.models.parsing.block_features import Clues, layout_of, names_of
+from thresher.models.parsing.block_model import load_block_model
+from thresher.models.parsing.outline import Block, Box, Outline
 
-
-def main_text(markup: str) -> str:
-    """The text of the article, with a line break after each block."""
-    padded = _LONE_CHARACTER.sub(_pad, markup)
-    text = extract_plain_text(
-        padded, main_content=True, list_bullets=False, alt_texts=False, comments=False, post_meta=False
-    ).replace(_WORD_JOINER, "")
-    if len(text) >= _SHORT_TEXT:
-        return text
-    # Main-text extraction drops lists of links, but a table of contents has nothing else to be judged by.
-    whole = extract_plain_text(markup, list_bullets=False, alt_texts=False, skip_elements=_FURNITURE)
-    return whole if len(whole) > 2 * len(text) + _SHORT_TEXT or not text else text
+# Lost text is worse than a stray line, so the bar is below one half.
+_IS_TEXT = 0.4
+_LINES = frozenset({"li", "dt", "dd", "td", "th"})
+_CELLS = frozenset({"td", "th"})
 
 
-def _pad(lone: re.Match[str]) -> str:
-    """Give company to a character that is alone between tags, such as a dash or a Chinese word.
+@dataclass(frozen=True, slots=True)
+class MainText:
+    """The verdict on each block of an outline, and on the page."""
 
-    Resiliparse means to drop only an icon font's private characters there, but drops nearly all of three bytes.
-    """
-    character = html.unescape(lone[1])
-    is_at_risk = "\u0800" <= character < "\ue000" or character >= "\uf900"
-    return lone[0].replace(lone[1], lone[1] + _WORD_JOINER) if is_at_risk else lone[0]
+    is_kept: list[bool]
+    is_listing: bool
+
+
+def choose_main_text(outline: Outline, clues: Clues) -> MainText:
+    """Ask the model. Where it finds no text, the page is all that it shows."""
+    if not outline.blocks:
+        return MainText([], is_listing=False)
+    names, texts = names_of(outline, clues), [block.text for block in outline.blocks]
+    chances, listing = load_block_model().predict(layout_of(outline, clues, names), names, texts)
+    is_kept = chances > _IS_TEXT
+    return MainText((is_kept if is_kept.any() else ~is_kept).tolist(), is_listing=listing > 0.5)
+
+
+def plain_text(blocks: Sequence[Block]) -> str:
+    """Paragraphs with an empty line between them, items and rows on lines of their own, and tabs between cells."""
+    parts = [block.text for block in blocks[:1]]
+    for before, block in pairwise(blocks):
+        is_row = block.tag in _CELLS and before.tag in _CELLS and _are_siblings(before, block)
+        parts += "\t" if is_row else "\n" if block.tag in _LINES and before.tag in _LINES else "\n\n", block.text
+    return "".join(parts)
+
+
+def prune(outline: Outline, is_kept: Sequence[bool]) -> None:
+    """Remove from the tree the blocks that are not kept, and the images and rules that stand by none that is."""
+    kept_before = list(accumulate(is_kept, initial=0))
+    for ornament, place in outline.ornaments:
+        if not any(is_kept[max(place - 1, 0) : place + 1]):
+            ornament.extract()
+    is_empty = [kept_before[box.end] == kept_before[box.start] for box in outline.boxes]
+    for box in (*compress(outline.boxes, is_empty), *(block for block in outline.blocks if not is_kept[block.start])):
+        if not is_empty[box.parent]:
+            _remove(box, is_within_text=0 < kept_before[box.start] < kept_before[-1])
+
+
+def _remove(box: Box, *, is_within_text: bool) -> None:
+    if isinstance(box, Block) and not box.elements:
+        for node in box.nodes:
+            node.extract()
+        return
+    # A cell stays, empty, so that the others keep their columns. A picture outlives its caption.
+    outermost = box.elements[-1]
+    pictures = outermost.select("figure img") if is_within_text and box.end - box.start <= 2 else []
+    outermost.replace_with(Element(outermost.tag if outermost.tag in _CELLS else "div", None, pictures))
+
+
+def _are_siblings(first: Block, second: Block) -> bool:
+    return bool(first.elements and second.elements) and first.elements[-1].parent == second.elements[-1].parent

@@ -21,4 +21,4 @@ def parse_pdf(body: bytes) -> Document:
         # PDFium marks a word that was hyphenated at a line's end.
         text = re.sub(r"[\x02\ufffe]", "", "\n\n".join(parts)).replace("\r\n", "\n").strip()
         title = pdf.get_metadata_value("Title").strip()[:500] or text.partition("\n")[0][:200]
-    return Document(title=title, subject=title, text=text)
+    return Document(title=title, text=text)

@@ -33,7 +33,7 @@ class Keywords:
 
 def page_keywords(document: Document, body: Tokens, lexicon: Lexicon) -> Keywords:
     """Weigh the terms of a page: sqrt(occurrences, weighted by place) x IDF."""
-    marked, places = lexicon.read_all([document.subject, document.headings, document.summary, document.emphasis])
+    marked, places = lexicon.read_all([document.title, document.headings, document.summary, document.emphasis])
     in_body = 1 + _OPENING_BONUS * _OPENING_WORDS / (_OPENING_WORDS + np.arange(len(body)))
     tokens = np.frombuffer(marked.tobytes() + body.tobytes(), body.dtype)
     return _weigh(tokens, np.concatenate([_PLACE_WEIGHTS[places], in_body]), lexicon)

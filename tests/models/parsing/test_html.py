@@ -110,7 +110,7 @@ def test_inline_markup_loses_no_text(markup, text):
 
 def test_the_subject_is_neither_the_logo_nor_an_icon():
     body = "<nav><h1>The Bird Site</h1></nav><main><svg><title>Menu</title></svg><h1>Sparrows</h1><p>They nest.</main>"
-    assert parse(f"<title>Sparrows | The Bird Site</title>{body}").subject == "Sparrows"
+    assert parse(f"<title>Sparrows | The Bird Site</title>{body}").title == "Sparrows"
     assert parse(body).title == "Sparrows"
 
 

@@ -1,0 +1,1 @@
+"""Scripts that make the fitted models again, from the labelled data beside the checkout."""

@@ -1,0 +1,112 @@
+"""Pages with a label for each block, to fit the main-text model on."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from benchmarks.webs import SHARED
+from thresher.models.arrays import Floats
+from thresher.models.parsing.block_features import Layout, layout_of, names_of
+from thresher.models.parsing.head import read_head
+from thresher.models.parsing.outline import Outline, read_outline
+from thresher.models.parsing.tree import parse_tree, remove_unseen
+from thresher.models.web.sites import site_of_host
+from thresher.models.web.urls import host_of
+
+sys.path.append(str(SHARED / "pages"))
+
+import pages
+
+_RUN = 3  # Words in a row that a block must share with the label.
+
+
+@dataclass(kw_only=True)
+class Example:
+    """One page, and what is known of it."""
+
+    source: str
+    site: str
+    url: str
+    texts: list[str]
+    tags: list[str]
+    names: list[str]
+    layout: Layout
+    labels: Floats = field(init=False)  # The share of each block that is main text, or NaN where that is unknown.
+    is_listing: bool | None = None
+    truth: dict[str, Any] = field(default_factory=dict)  # Its record in the labelled pages.
+
+
+def read_example(source: str, url: str, body: bytes, content_type: str) -> tuple[Example, Outline] | None:
+    """A page as the reader sees it, with no labels yet. None if it has no text."""
+    tree, _ = parse_tree(body, url, content_type)
+    clues = read_head(tree, url).clues
+    remove_unseen(tree)
+    outline = read_outline(tree)
+    if not outline.blocks:
+        return None
+    names = names_of(outline, clues)
+    example = Example(
+        source=source,
+        site=site_of_host(host_of(url)),
+        url=url,
+        texts=[block.text for block in outline.blocks],
+        tags=[block.tag for block in outline.blocks],
+        names=names,
+        layout=layout_of(outline, clues, names),
+    )
+    example.labels = np.full(len(outline.blocks), np.nan)
+    return example, outline
+
+
+def labelled_pages(source: str) -> Iterator[Example]:
+    """The pages of `mixed`, whose whole text is known, or of `world`, which has snippets."""
+    for page in pages.load(source):
+        if not (read := read_example(source, page["url"], page["body"], page["type"])):
+            continue
+        example = read[0]
+        example.truth = {name: value for name, value in page.items() if name != "body"}
+        example.is_listing = page["kind"] in {"listing", "collection"}
+        if "text" in page:
+            example.labels = _by_text(example.texts, page["text"])
+        for label, snippets in enumerate((page.get("lacks", ()), page.get("has", ()))):
+            for snippet in (" ".join(snippet.split()) for snippet in snippets):
+                holders = [place for place, text in enumerate(example.texts) if snippet in text.replace("\n", " ")]
+                if not label or len(holders) == 1:
+                    example.labels[holders] = label
+        yield example
+
+
+def _by_text(texts: list[str], wanted: str) -> Floats:
+    """The share of each block's words that lie in a run of words which the label has too.
+
+    A short block is matched with its neighbours' words, or as a whole line of the label. Of several blocks with one
+    text, only as many count as the label has, those with the best neighbours first.
+    """
+    label = pages.words(wanted)
+    runs = set(zip(*(label[start:] for start in range(_RUN)), strict=False))
+    lines = Counter(" ".join(pages.words(line)) for line in re.split(r"\n|\t| \| ", wanted))
+    blocks = [pages.words(text) for text in texts]
+    words = [word for block in blocks for word in block]
+    matched = np.zeros(len(words), bool)
+    for start, run in enumerate(zip(*(words[start:] for start in range(_RUN)), strict=False)):
+        if run in runs:
+            matched[start : start + _RUN] = True
+    keys = [" ".join(block) for block in blocks]
+    parts = np.split(matched, np.cumsum([len(block) for block in blocks])[:-1])
+    shares = np.array([part.mean() if len(part) else np.nan for part in parts])
+    known = np.nan_to_num(shares)
+    support = np.convolve(np.pad(known, 3), np.ones(7), "valid")
+    shares[[bool(key) and key in lines for key in keys]] = 1
+    whole, used = f" {' '.join(label)} ", Counter()
+    repeated = {key for key, count in Counter(keys).items() if count > 1 and key}
+    for place in np.argsort(-support, kind="stable"):
+        if (key := keys[place]) in repeated and shares[place]:
+            used[key] += 1
+            if used[key] > max(whole.count(f" {key} ") if len(blocks[place]) >= _RUN else lines[key], 1):
+                shares[place] *= len(blocks[place]) < _RUN and support[place] > 5
+    return shares

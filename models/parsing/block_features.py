@@ -1,0 +1,133 @@
+"""What the main-text model sees of a page: for each block and box, a bag of tokens and a row of measures."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from thresher.models.arrays import Floats, floats
+from thresher.models.parsing.outline import Outline, describe
+
+_NAME_WORD = re.compile(r"\bh[1-6]\b|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Boilerplate gives itself away in its first words.
+_OPENING_WORDS, _OPENING_CHARACTERS = 7, 60
+# Characters outside links that make a block a sentence of prose.
+_SENTENCE = 60
+# The classes of characters that are counted. All others are class 0.
+_CLASSES = (" ", "0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", ",;、，", ".!?。！？।", "\n", "|·•»›/©:", "$€£(){}=")
+_WIDE = len(_CLASSES) + 1
+_CLASS_OF = np.zeros(0x10000, np.uint8)
+_CLASS_OF[0x3040:0xD7B0] = _WIDE  # Chinese, Japanese and Korean, in which a character is worth about three.
+for _number, _characters in enumerate(_CLASSES, 1):
+    _CLASS_OF[list(map(ord, _characters))] = _number
+
+
+@dataclass(frozen=True, slots=True)
+class Clues:
+    """What a page says of itself outside its body."""
+
+    title: str
+    description: str
+    names: str  # The words of its path, and the types that it declares.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Layout:
+    """A page as arrays, of NumPy or, for fitting, of PyTorch. Rows are its n blocks, and then its m boxes."""
+
+    measures: Any  # (n + m, measures)
+    sizes: Any  # (n, 1): the length of each block.
+    starts: Any  # (m,): each box's first block,
+    ends: Any  # and the one after its last.
+    parents: Any  # (n + m,): places among the boxes.
+    by_start: Any  # (m,): the boxes in the order of their starts. Their own order is that of their ends.
+    started: Any  # (n,): how many boxes start at or before each block,
+    ended: Any  # and how many end before it.
+
+
+def names_of(outline: Outline, clues: Clues) -> list[str]:
+    """For each block and box, the tags and names of its elements."""
+    names = [
+        " ".join([f"in{block.tag}", *map(describe, block.inline), *map(describe, block.elements)])
+        for block in outline.blocks
+    ]
+    names += [" ".join(map(describe, box.elements)) for box in outline.boxes[:-1]]
+    return [*names, clues.names]
+
+
+def name_tokens(names: str) -> set[str]:
+    """The words in names such as "entry-content mainColumn"."""
+    return {word.lower() for word in _NAME_WORD.findall(names)}
+
+
+def text_tokens(text: str) -> list[str]:
+    """A block's first words, and its last character."""
+    return [*text[:_OPENING_CHARACTERS].lower().split(None, _OPENING_WORDS)[:_OPENING_WORDS], f" {text[-1]}"]
+
+
+def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
+    """Measure each block and box of a page that has text."""
+    every, count = [*outline.blocks, *outline.boxes], len(outline.blocks)
+    starts, ends = np.array([box.start for box in every]), np.array([box.end for box in every])
+    parents = np.array([box.parent for box in every])
+    amounts = _amounts(outline, clues)
+    running = np.zeros((count + 1, amounts.shape[1]))
+    amounts.cumsum(0, out=running[1:])
+    inside = running[ends] - running[starts]
+    size, prose, blocks = inside[:, :1], inside[:, 1:2], (ends - starts)[:, None]
+    # The title block, or else the first h1, is where the text most often starts.
+    heading = np.argmax(amounts[:, 2] + amounts[:, 3] / 2)
+    from_heading = running[starts, :2] - running[heading, :2]
+    alike = Counter(names)
+    whole = running[-1, :2] + 1
+    measures = np.hstack(
+        [
+            np.log1p(np.hstack([size, prose, blocks, size / blocks])) / 3 - 1,
+            np.minimum(inside[:, 2:5], 1),
+            np.sqrt(np.hstack([prose, inside[:, 5:]]).clip(0) / size),
+            inside[:, :2] / whole,
+            inside[:, :2] / (inside[count + parents, :2] + 1),
+            running[starts, :2] / whole,
+            1 - running[ends, :2] / whole,
+            np.arcsinh(from_heading / 100) / 3,
+            np.log([[alike[name]] for name in names]) / 3,
+            starts[:, None] == starts[count + parents, None],
+            ends[:, None] == ends[count + parents, None],
+        ],
+        dtype=np.float32,
+    )
+    by_start, places = np.argsort(starts[count:], kind="stable"), starts[:count]
+    return Layout(
+        measures=measures,
+        sizes=size[:count].astype(np.float32),
+        starts=starts[count:],
+        ends=ends[count:],
+        parents=parents,
+        by_start=by_start,
+        started=np.searchsorted(starts[count:][by_start], places, "right"),
+        ended=np.searchsorted(ends[count:], places, "right"),
+    )
+
+
+def _amounts(outline: Outline, clues: Clues) -> Floats:
+    """For each block: its size, its prose, three flags, and then the parts of its size that are of some sort."""
+    texts = [block.text for block in outline.blocks]
+    lengths, classes = np.array(list(map(len, texts))), _WIDE + 1
+    codes = np.minimum(np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32), 0xFFFF)
+    cells = np.repeat(np.arange(0, classes * len(texts), classes), lengths) + _CLASS_OF[codes]
+    characters = np.bincount(cells, minlength=classes * len(texts)).reshape(-1, classes)
+    size = lengths + 2 * characters[:, _WIDE]
+    linked = size * np.minimum(np.array([block.linked for block in outline.blocks]) / lengths, 1)
+    seen, title, opening = Counter(texts), clues.title, clues.description[:30] or "\0"
+    columns = [
+        size,
+        (size - linked) * (size - linked >= _SENTENCE),
+        [len(title) < 3 * len(text) and text in title for text in texts],
+        [block.tag == "h1" for block in outline.blocks],
+        [opening in text for text in texts],
+        linked,
+        size * [seen[text] > 1 for text in texts],
+    ]
+    return floats(np.hstack([np.array(columns).T, characters[:, 1:_WIDE]]))

@@ -1,0 +1,205 @@
+"""Cut a page into blocks of text, and keep the nesting of the elements around them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from turbohtml import Element, Node, Text
+
+# The elements that a browser lays out within a line. Any other, a custom one too, starts a block.
+_INLINE = frozenset(
+    "a abbr acronym b bdi bdo big blink cite code data dfn em font i ins kbd label mark nobr picture q rb ruby samp "
+    "slot small source span strong sub sup time tt u var wbr input meta link o:p".split()
+)
+_STRUCK = frozenset({"del", "s", "strike"})
+_ORNAMENTS = frozenset({"img", "hr"})
+_PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
+# Style sheets often set these apart, so two in a row may be two words with no space between them.
+_SPACED = frozenset({"a", "span", "time", "label", "small"})
+_DESCRIBING = frozenset({"class", "id", "role", "itemprop", "itemtype", "aria-label", "rel", "data-testid"})
+# Soft hyphens, zero-width spaces, and the private characters of icon fonts.
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff\ue000-\uf8ff]")
+_BREAK = "\0"  # Stands for <br>. The parser leaves none in the text.
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    """The blocks from `start` up to `end`, and the elements that hold just those, innermost first."""
+
+    start: int
+    end: int
+    elements: list[Element] = field(default_factory=list)
+    parent: int = -1  # A place in `Outline.boxes`.
+
+
+@dataclass(slots=True, eq=False)
+class Block(Box):
+    """A paragraph, heading, item, cell or other run of text that no element's edge interrupts."""
+
+    text: str = ""
+    tag: str = ""  # Of the nearest element around it that is not inline.
+    linked: int = 0  # How many of its characters are in links.
+    inline: tuple[Element, ...] = ()  # The inline elements in which it starts.
+    nodes: list[Text] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """A page's blocks in reading order, and the boxes of several blocks, each after those inside it."""
+
+    blocks: list[Block]
+    boxes: list[Box]  # The last is the whole page.
+    ornaments: list[tuple[Element, int]]  # Each image and rule, with the number of blocks before it.
+
+
+def describe(element: Element) -> str:
+    """An element's tag, and the names that its authors gave it."""
+    words = element.tag
+    for name in element.attrs:
+        if name in _DESCRIBING:
+            words += f" {element.attr(name)}"
+        elif name == "hidden" or (name == "style" and "none" in (element.attr(name) or "")):
+            words += f" attr{name}"
+        elif name in {"aria-hidden", "aria-modal"} and element.attr(name) == "true":
+            words += f" aria{name[5:]}"
+    return words
+
+
+def read_outline(root: Node) -> Outline:
+    """Walk the tree once."""
+    builder = _Builder()
+    pieces, nodes, inline = builder.pieces, builder.nodes, builder.inline
+    stack: list[tuple[Iterator[Node], Element, str, int]] = []
+    children: Iterator[Node] = iter(root)
+    links, has_closed = 0, False
+    while True:
+        for node in children:
+            if type(node) is Text:
+                text = node.data
+                if not nodes:
+                    if text.isspace():
+                        continue
+                    builder.opening = tuple(inline[-3:])
+                elif has_closed and _is_new_word(node, pieces[-1], text):
+                    text = node.data = f" {text}"
+                pieces.append(text)
+                nodes.append(node)
+                has_closed = False
+                if links:
+                    builder.linked += len(text.strip())
+            elif type(node) is Element:
+                tag = node.tag
+                if tag in _INLINE:
+                    stack.append((children, node, tag, -1))
+                    inline.append(node)
+                    links += tag == "a" and node.attr("href") is not None
+                elif tag == "br":
+                    builder.break_line()
+                    continue
+                elif tag in _ORNAMENTS:
+                    if tag == "hr":
+                        builder.end_block()
+                    builder.outline.ornaments.append((node, len(builder.outline.blocks)))
+                    continue
+                elif tag in _STRUCK:
+                    continue
+                else:
+                    if nodes:
+                        builder.end_block()
+                    if tag in _PREFORMATTED:
+                        builder.add_preformatted(node)
+                        continue
+                    stack.append((children, node, builder.tag, len(builder.outline.blocks)))
+                    builder.tag = tag
+                children = iter(node)
+                break
+        else:
+            if not stack:
+                return builder.finish()
+            children, element, tag, start = stack.pop()
+            if start < 0:
+                inline.pop()
+                links -= tag == "a" and element.attr("href") is not None
+                has_closed = tag in _SPACED
+            else:
+                if nodes:
+                    builder.end_block()
+                builder.tag = tag
+                builder.enclose(element, start)
+
+
+def _is_new_word(node: Text, before: str, text: str) -> bool:
+    """Whether a text that follows a closed element, as in <a>Owls</a><a>Wrens</a>, lacks only a space."""
+    last, first = before[-1:], text[:1]
+    is_boundary = (first.isupper() and (last.islower() or last.isdigit() or last in ":!?")) or (
+        first.isdigit() and last.islower()
+    )
+    return (
+        is_boundary
+        and node.previous_sibling is None
+        and isinstance(parent := node.parent, Element)
+        and parent.tag in _SPACED
+        and parent.closest("code, tt, kbd, samp, var") is None
+    )
+
+
+class _Builder:
+    """The outline so far, and the block that is being read."""
+
+    def __init__(self) -> None:
+        self.outline = Outline([], [], [])
+        self.pieces: list[str] = []
+        self.nodes: list[Text] = []
+        self.inline: list[Element] = []
+        self.opening: tuple[Element, ...] = ()
+        self.tag, self.linked = "", 0
+        self._open: list[Box] = []  # Those that have no parent yet.
+
+    def break_line(self) -> None:
+        """One <br> starts a line, and two start a block."""
+        pieces = self.pieces
+        if pieces and (pieces[-1] == _BREAK or (pieces[-1].isspace() and pieces[-2] == _BREAK)):
+            self.end_block()
+        elif pieces:
+            pieces.append(_BREAK)
+
+    def end_block(self) -> None:
+        text = "".join(self.pieces)
+        text = " ".join((text if text.isascii() else _INVISIBLE.sub("", text)).split())
+        if _BREAK in text:
+            text = "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
+        if text:
+            self._add(text, self.tag, self.linked, self.opening, self.nodes.copy())
+        self.pieces.clear()
+        self.nodes.clear()
+        self.linked = 0
+
+    def add_preformatted(self, element: Element) -> None:
+        for line_break in element.select("br"):
+            line_break.replace_with(Text("\n"))
+        if text := element.text.rstrip().lstrip("\n"):
+            self._add(text, "pre", sum(len(link.text) for link in element.select("a[href]")), (), [])
+            self.outline.blocks[-1].elements.append(element)
+
+    def enclose(self, element: Element, start: int) -> None:
+        """Close an element that began at a block."""
+        end, unplaced, boxes = len(self.outline.blocks), self._open, self.outline.boxes
+        if end > start and unplaced[-1].start == start:
+            unplaced[-1].elements.append(element)
+        elif end > start:
+            while unplaced and unplaced[-1].start >= start:
+                unplaced.pop().parent = len(boxes)
+            boxes.append(Box(start, end, [element]))
+            unplaced.append(boxes[-1])
+
+    def finish(self) -> Outline:
+        blocks, boxes = self.outline.blocks, self.outline.boxes
+        for box in self._open:
+            box.parent = len(boxes)
+        boxes.append(Box(0, len(blocks), [], len(boxes)))
+        return self.outline
+
+    def _add(self, text: str, tag: str, linked: int, inline: tuple[Element, ...], nodes: list[Text]) -> None:
+        blocks = self.outline.blocks
+        blocks.append(Block(len(blocks), len(blocks) + 1, [], -1, text, tag, linked, inline, nodes))
+        self._open.append(blocks[-1])
