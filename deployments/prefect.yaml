@@ -33,3 +33,5 @@ deployments:
     entrypoint: thresher.flows.nightly.phrases_flow
   - <<: *deployment
     entrypoint: thresher.flows.nightly.archive_flow
+  - <<: *deployment
+    entrypoint: thresher.flows.nightly.reread_flow

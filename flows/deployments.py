@@ -22,14 +22,22 @@ from prefect.types.entrypoint import EntrypointType
 
 from thresher.flows.crawl import crawl_flow
 from thresher.flows.naming import deployment_name
-from thresher.flows.nightly import archive_flow, nightly_flow, phrases_flow, retrain_flow
+from thresher.flows.nightly import archive_flow, nightly_flow, phrases_flow, reread_flow, retrain_flow
 from thresher.flows.registry import own_deployment, upgrade_deployments
 from thresher.flows.round import round_flow
 from thresher.flows.schedules import schedules_of
 from thresher.models.errors import ThresherError
 from thresher.storage.crawl import Crawl
 
-_FLOWS: list[Flow[..., Any]] = [crawl_flow, nightly_flow, round_flow, retrain_flow, phrases_flow, archive_flow]
+_FLOWS: list[Flow[..., Any]] = [
+    crawl_flow,
+    nightly_flow,
+    round_flow,
+    retrain_flow,
+    phrases_flow,
+    archive_flow,
+    reread_flow,
+]
 _SCHEDULE_SETTINGS = {crawl_flow.name: "crawl_schedule", nightly_flow.name: "nightly_schedule"}
 # A nightly run waits for the last. A crawl that overlaps another finds its lock taken, and is cancelled.
 _LIMITS = {nightly_flow.name: ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.ENQUEUE)}

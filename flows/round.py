@@ -12,6 +12,7 @@ from thresher.tasks.round.fetch import fetch
 from thresher.tasks.round.lifecycle import running_round
 from thresher.tasks.round.parse import parse
 from thresher.tasks.round.rank import rank
+from thresher.tasks.round.reread import reread_around
 from thresher.tasks.round.settle import settle
 from thresher.tasks.run import Run
 
@@ -29,6 +30,7 @@ def round_steps(run: Run, number: int) -> None:
     crawl = run.crawl
     fetched = fetch(run, number)
     parsed = parse(crawl, run.workers, fetched)
+    reread_around(crawl, run.workers, parsed)
     with crawl.database.lock(RANKING_LOCK):
         run.workers.check_open()
         scored, evaluation, changes = rank(crawl, parsed)

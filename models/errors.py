@@ -17,6 +17,10 @@ class S3Error(ThresherError):
     """The S3 store failed."""
 
 
+class NotInS3Error(S3Error):
+    """The store works, but lacks an object or has moved it to cold storage."""
+
+
 class ServerLostError(ThresherError):
     """The Prefect server has gone. Threads that were calling it go on retrying for minutes."""
 

@@ -28,6 +28,7 @@ class Fact(StrEnum):
     WORD_COUNTS = "word counts"  # With the last page that was back-indexed.
     TRENDS = "trends"
     SCORED_AT = "scored at"  # The size of the crawl when all phrases were last scored.
+    BANDS_FOR_READER = "bands for reader"  # The reader for which the pages of earlier ones were given more bands.
 
 
 def read_bytes(connection: Connection, name: Fact) -> bytes | None:

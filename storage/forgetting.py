@@ -10,10 +10,10 @@ from thresher.models.links.clusters import FOLDER, cluster_names
 from thresher.models.outcomes import Outcome, State
 from thresher.models.web.sites import belongs_to
 from thresher.storage.bulk import among
-from thresher.storage.corpus import search
+from thresher.storage.corpus import pages, search
 from thresher.storage.crawling import frontier
 from thresher.storage.database import Database
-from thresher.storage.schema import bands, fetches, marks, pages, robots, urls, yields
+from thresher.storage.schema import fetches, marks, robots, urls, yields
 
 # Any command but a long export has finished reading by then.
 _READER_MILLISECONDS = 5_000
@@ -28,7 +28,7 @@ def urls_of(connection: Connection, site: str) -> dict[int, str]:
 def drop_site(connection: Connection, site: str, own: Mapping[int, str]) -> None:
     """Delete a site's rows, given its URLs, once its pages have gone. Its seeds, host names and request counts stay."""
     domain = site.partition("/")[0]
-    connection.execute(delete(bands).where(~select(pages).where(pages.c.number == bands.c.page).exists()))
+    pages.drop_unused_bands(connection)
     connection.execute(delete(marks).where(among(connection, marks.c.url_id, own)))
     blank = dict.fromkeys(("detail", "due_at", "revisit_every", "etag", "modified", "parent"))
     frontier.move(connection, own, State.SKIPPED, outcome=Outcome.FORGOTTEN, anchor="", **blank)

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from dataclasses import replace
 from typing import Any, cast
 from uuid import UUID
@@ -43,6 +43,8 @@ _PROGRESS_SECONDS = 3
 # The harvest is counted over the whole crawl. Resting this many times as long keeps that to 2% of a large one.
 _REST_FACTOR = 50
 _URL = re.compile(r"https?://\S+")
+# A flow's parameters cannot hold a function, so a caller that shows progress sets this.
+reread_listener: ContextVar[Callable[[float, float, str], None] | None] = ContextVar("reread listener", default=None)
 
 
 class ProgressArtifact:
@@ -101,6 +103,19 @@ class ProgressArtifact:
             self._curve = cast(
                 "UUID", create_markdown_artifact(text, _key(self._run.crawl, "harvest"), "Harvest curve")
             )
+
+
+def reread_progress(crawl: Crawl) -> Callable[[int, int], None]:
+    """A function that shows how many pages have been read again, of how many: in the UI, and to `reread_listener`."""
+    bar, listener = create_progress_artifact(0, _key(crawl, "reread"), "Starting"), reread_listener.get()
+
+    def show(done: int, total: int) -> None:
+        line = f"{done:,} of {counted(total, 'page')} read again"
+        update_progress_artifact(cast("UUID", bar), 100 * done // total if total else 100, line)
+        if listener:
+            listener(done, total, line)
+
+    return show
 
 
 def log_round(crawl: Crawl, number: int) -> dict[str, int]:

@@ -25,7 +25,7 @@ def save_changes(
     pages.remove(connection, changes.removed)
     if scorer:
         pages.store(connection, new, model=scorer.model, fit=scorer.fit)
-    written = {page.address.id for page in new}
+    written = {page.address.id for page in new if page.is_new_version}
     addresses.save(connection, [address for address in changes.changed if address.id not in written])
     copies = [address for address in changes.changed if address.copy_of]
     scores.share_marks(connection, {copy.id: copy.copy_of for copy in copies if copy.copy_of})

@@ -11,9 +11,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from thresher.actions import crawl, mark, nightly, rerun
+    from thresher.actions import crawl, mark, nightly, reread, rerun
     from thresher.importing import ImportSummary, import_files
     from thresher.models.errors import ThresherError
+    from thresher.models.reader import RereadSummary
     from thresher.models.relevance.own_scorer import FetchedPage
     from thresher.queries import Hit, Summary, pages, phrases, search, status, trends
     from thresher.storage.views.documents import ExportedPage
@@ -25,6 +26,7 @@ __all__ = [
     "Hit",
     "ImportSummary",
     "PhraseLine",
+    "RereadSummary",
     "Summary",
     "ThresherError",
     "TrendLine",
@@ -35,15 +37,17 @@ __all__ = [
     "nightly",
     "pages",
     "phrases",
+    "reread",
     "rerun",
     "search",
     "status",
     "trends",
 ]
 _NAMES_BY_MODULE = {
-    "actions": ("crawl", "mark", "nightly", "rerun"),
+    "actions": ("crawl", "mark", "nightly", "reread", "rerun"),
     "importing": ("ImportSummary", "import_files"),
     "models.errors": ("ThresherError",),
+    "models.reader": ("RereadSummary",),
     "models.relevance.own_scorer": ("FetchedPage",),
     "queries": ("Hit", "Summary", "pages", "phrases", "search", "status", "trends"),
     "storage.views.documents": ("ExportedPage",),

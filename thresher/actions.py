@@ -3,7 +3,7 @@
 import pkgutil
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from importlib import invalidate_caches
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 
 from thresher.creation import plain_flags, prepare_crawl
 from thresher.models.errors import ThresherError
+from thresher.models.reader import RereadSummary
 from thresher.models.relevance.own_scorer import BUILT_IN, OwnScorer, ScoreFunction
 from thresher.models.settings import Definition
 from thresher.models.web.urls import file_url, typed_url
@@ -72,14 +73,37 @@ def rerun(
     return list(errors)
 
 
-def nightly(folder: Folder, **settings: Any) -> str:
-    """Promote and clean phrases, retrain the topic vectors, and archive. Returns a line on each."""
-    from thresher.running import flows_ready
+def nightly(folder: Folder, *, show_progress: bool = False, **settings: Any) -> str:
+    """Read outdated pages again, promote and clean phrases, retrain, and archive. Returns a line on each step."""
+    from thresher.running import flows_ready, reread_display
 
     with _for_this_call(folder, settings), open_crawl(folder) as opened, flows_ready():
         from thresher.flows.nightly import nightly_flow
 
-        return nightly_flow(str(opened.folder))
+        with reread_display() if show_progress else nullcontext():
+            return nightly_flow(str(opened.folder))
+
+
+def reread(
+    folder: Folder, *, scorer: ScoreFunction | str | None = None, show_progress: bool = False, **settings: Any
+) -> RereadSummary:
+    """Give the pages that an earlier Thresher stored today's reading, from their WARC files. Nothing is fetched.
+
+    Unlike a nightly run, it tries again those that kept their earlier text last time.
+    """
+    from thresher.running import flows_ready, reread_display
+    from thresher.storage.corpus import outdated
+
+    with _for_this_call(folder, settings, scorer_argument(scorer)), open_crawl(folder) as opened:
+        with opened.database.writing() as connection:
+            outdated.try_again(connection)
+            if not outdated.exist(connection):
+                return RereadSummary()
+        with flows_ready():
+            from thresher.flows.nightly import reread_flow
+
+            with reread_display() if show_progress else nullcontext():
+                return reread_flow(str(opened.folder))
 
 
 def mark(folder: Folder, url: str, *, relevant: bool, **settings: Any) -> bool:

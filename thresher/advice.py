@@ -1,6 +1,7 @@
 """What to try when a crawl is not going well."""
 
 from thresher.models.settings import Settings
+from thresher.models.text.counting import counted
 from thresher.storage.views.overview import Status
 
 # Breadth-first search does about this well from a good seed.
@@ -14,6 +15,12 @@ def advice(settings: Settings, status: Status, name: str) -> list[str]:
         numbers = ", ".join(str(number) for number, _ in status.failed_rounds)
         how = " --scorer MODULE:FUNCTION`" if settings.has_own_scorer else "` or choose Retry in the UI"
         lines.append(f"Failed rounds: {numbers}. Mend the cause, then run `thresher rerun {name}{how}.")
+    if status.outdated:
+        how = " --scorer MODULE:FUNCTION`" if settings.has_own_scorer else "`, or wait for the nightly run"
+        lines.append(
+            f"An earlier Thresher read {counted(status.outdated, 'stored page')}. "
+            f"For today's reading, with no request, run `thresher reread {name}{how}."
+        )
     if settings.watches_sites or not status.pages:
         return lines
     if not status.relevant:

@@ -49,6 +49,7 @@ COMMANDS: dict[Callable[..., None], str] = {
     crawl.crawl: 'birds --topic "birds, nesting, plumage" --seed https://en.wikipedia.org/wiki/Bird',
     importing.import_: 'birds crawl.warc.gz papers/ --topic "birds, nesting, plumage"',
     operate.nightly: "birds",
+    operate.reread: "birds",
     operate.archive: "birds --to s3://my-bucket/crawls",
     operate.rerun: "birds 12",
     operate.serve: "birds blogs",

@@ -12,7 +12,7 @@ from typing import Any, cast
 from thresher.models.errors import ServerLostError
 from thresher.models.settings import Limits, RunLimits, Settings
 from thresher.process import is_guest, load_prefect_as_guest, quick_imports
-from thresher.progress import progress_display
+from thresher.progress import progress_bar, progress_display
 from thresher.server import Server, prefect_server
 from thresher.storage.crawling.runs import Progress
 from thresher.tasks.run import Run, Stop, current_run, open_run
@@ -76,6 +76,28 @@ def flows_ready() -> Iterator[None]:
             import thresher.flows.nightly  # noqa: F401
         server.wait()
         yield
+
+
+@contextmanager
+def reread_display() -> Iterator[None]:
+    """Show the progress of any reread flow that is called inside, for as long as it reads."""
+    from thresher.tasks.artifacts import reread_listener
+
+    show: Callable[[float, float, str], None] | None = None
+
+    def listen(done: float, total: float, line: str) -> None:
+        nonlocal show
+        show = show or bar.enter_context(progress_bar(line))
+        show(done, total, line)
+        if done == total:
+            bar.close()
+
+    token = reread_listener.set(listen)
+    with ExitStack() as bar:
+        try:
+            yield
+        finally:
+            reread_listener.reset(token)
 
 
 def _call_in_thread(flow: Callable[[], object], server: Server, stop: Stop) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from thresher.models.outcomes import Outcome
+from thresher.models.reader import READER
 from thresher.models.text.fingerprints import Fingerprint
 from thresher.models.web.scope import Scope
 from thresher.models.web.urls import file_url, is_home_page, resolve
@@ -29,6 +30,13 @@ class Version:
     language: str
     changed_at: float
     edits: int = 0  # How many versions came before it.
+    reader: int = READER
+    rejected_as: Outcome | None = None  # What a later reader found its response to be, if that is no page.
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an earlier reader gave the text."""
+        return self.reader < READER
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,7 +78,19 @@ class Address:
 
     def repeats(self, other: "Address") -> bool:
         """Whether the texts alone make them one page."""
-        return self.version.fingerprint.matches(other.version.fingerprint)
+        has_its_bytes = not self.has_reader_of(other) and self.version.body_hash == other.version.body_hash
+        return has_its_bytes or self.version.fingerprint.matches(other.version.fingerprint)
+
+    def has_reader_of(self, other: "Address") -> bool:
+        """Whether one reader gave both texts. If not, a difference between them proves nothing."""
+        return self.version.reader == other.version.reader
+
+    def is_in_step_with(self, other: "Address") -> bool:
+        """Whether each has been seen since the other was last edited."""
+        return all(
+            not one.version.edits or one.version.changed_at <= two.seen_at
+            for one, two in ((self, other), (other, self))
+        )
 
     def defers_to(self, other: "Address") -> bool:
         """Whether it names the other as its canonical URL or its new home, and their contents bear that out.
@@ -79,9 +99,9 @@ class Address:
         """
         if other.id not in {self.canonical, self.moved_to}:
             return False
-        own, theirs = self.version.fingerprint, other.version.fingerprint
-        if own.matches(theirs):
+        if self.repeats(other):
             return True
+        own, theirs = self.version.fingerprint, other.version.fingerprint
         has_its_title = own.title == theirs.title
         # A page may be rewritten as it moves, or before its copy is. Its title is then all that is left to compare.
         was_one_page = other.id == self.copy_of or (other.id == self.moved_to and self._may_have_become(other))
@@ -111,6 +131,8 @@ class Admission:
         """Why an address may not be, or None if it may."""
         if refusal := self.scope.exclusion(address.resolved_url, is_seed=address.is_seed):
             return refusal
+        if address.version.rejected_as:
+            return address.version.rejected_as
         if self.languages and address.version.language not in self.languages:
             return Outcome.OTHER_LANGUAGE
         return Outcome.NOINDEX if address.expires_at is not None and address.expires_at <= self.now else None

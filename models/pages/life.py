@@ -3,11 +3,14 @@
 1. Each visit updates its own address. Only good text ever replaces a version.
 2. Each address that gave text stays with its page, leaves it, or joins the page that it repeats.
 3. Each page gets its primary address, and the copies that are in doubt are to be requested again.
+
+A new reading of a stored response takes the same steps. It gives a version another text, and is no edit.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from thresher.models.compression import decompress
 from thresher.models.outcomes import Outcome
@@ -15,6 +18,7 @@ from thresher.models.pages.address import Address, Admission, Obstacle, Version
 from thresher.models.pages.primary import choose_primary, in_doubt, is_copy_of
 from thresher.models.pages.walls import Wording, obstacle_in
 from thresher.models.reading import Page, Reading
+from thresher.models.text.tokens import split_words
 from thresher.models.web.urls import url_id
 
 # A copy that had the page's text this lately can stand for it without another request.
@@ -25,6 +29,8 @@ _LASTING_SECONDS = 14 * 86_400
 _COPIES_TRIED = 2
 # Outcomes without a page that still say what has become of it.
 _ANSWERS = {Outcome.UNCHANGED, Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.FORGOTTEN}
+# What a new reading can find a stored page to be, which takes it out of the export.
+_REJECTIONS = {Outcome.WALL, Outcome.SOFT_404, Outcome.NOINDEX}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,6 +41,7 @@ class Visit:
     at: float
     reading: Reading
     is_seed: bool = False
+    is_reread: bool = False  # It is the answer that gave the stored version.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,7 +50,7 @@ class StoredPages:
 
     addresses: Mapping[int, Address]
     bands: Mapping[int, Sequence[int]] = field(default_factory=dict)  # The primary addresses in each MinHash band.
-    wordings: Mapping[int, Wording] = field(default_factory=dict)  # Of the addresses that were visited again.
+    wordings: Mapping[int, Wording] = field(default_factory=dict)  # Of the pages that were visited again.
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +61,7 @@ class Verdict:
     address: Address | None = None  # As it now stands, if it has text.
     is_new_version: bool = False
     original: Address | None = None  # The address that had this text already.
+    has_new_text: bool = False  # It is a new version, or a new reading of the stored one.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,9 +77,9 @@ class PageChanges:
 def apply_visits(stored: StoredPages, visits: Sequence[Visit], admission: Admission) -> PageChanges:
     """The pages after these visits. With none, this applies a change of `admission`."""
     pages = _Pages(stored, min((visit.at for visit in visits), default=admission.now))
-    outcomes = [pages.update(visit) for visit in visits]
+    outcomes = [pages.reread(visit) if visit.is_reread else pages.update(visit) for visit in visits]
     originals = {
-        visit.reading.url_id: pages.place(visit.reading.url_id, visit.reading.page, is_new=outcome is Outcome.PAGE)
+        visit.reading.url_id: pages.place(visit, visit.reading.page, is_new=outcome is Outcome.PAGE)
         for visit, outcome in zip(visits, outcomes, strict=True)
         if visit.reading.page and outcome in {Outcome.PAGE, Outcome.UNCHANGED}
     }
@@ -81,14 +89,17 @@ def apply_visits(stored: StoredPages, visits: Sequence[Visit], admission: Admiss
     for visit, outcome in zip(visits, outcomes, strict=True):
         address, is_new = addresses.get(visit.reading.url_id), outcome is Outcome.PAGE
         final = (address.hidden or outcome) if address and is_new else outcome
-        verdicts.append(Verdict(final, address, is_new, originals.get(visit.reading.url_id)))
+        identity = visit.reading.url_id
+        has_new_text = is_new or (identity in originals and stored.addresses[identity].version.is_outdated)
+        verdicts.append(Verdict(final, address, is_new, originals.get(identity), has_new_text))
+    rechecks = {} if any(visit.is_reread for visit in visits) else pages.rechecks  # Only news of a site raises doubts.
     return PageChanges(
         verdicts=verdicts,
         changed=[address for address in addresses.values() if address != stored.addresses.get(address.id)],
         removed=sorted(pages.removed),
         rechecks={
             identity: since
-            for identity, since in pages.rechecks.items()
+            for identity, since in rechecks.items()
             if identity not in addresses or not admission.refusal(addresses[identity])
         },
     )
@@ -130,18 +141,36 @@ class _Pages:
             self._note(obstacle, before, visit.at)
         return outcome
 
-    def place(self, identity: int, page: Page, *, is_new: bool) -> Address | None:
+    def reread(self, visit: Visit) -> Outcome:
+        """Apply a new reading to its address. The outcome is `UNCHANGED` if that replaces the stored text."""
+        before, page, outcome = self._addresses[visit.reading.url_id], visit.reading.page, visit.reading.outcome
+        if page and page.is_wall:
+            outcome = Outcome.WALL
+        elif page and (outcome is Outcome.PAGE or page.expires_at is not None):  # An expiry is for `Admission`.
+            after = replace(before, version=_version(page, before.version.changed_at, before.version.edits))
+            if before.seen_at == before.version.changed_at:  # Otherwise a later response has had its say on these.
+                after = replace(after, canonical=page.canonical, expires_at=page.expires_at)
+            self._addresses[before.id] = after
+            return Outcome.UNCHANGED
+        if outcome in _REJECTIONS:
+            self._addresses[before.id] = replace(before, version=replace(before.version, rejected_as=outcome))
+        return outcome
+
+    def place(self, visit: Visit, page: Page, *, is_new: bool) -> Address | None:
         """Find the page of an address that gave text, and return the address that it repeats, if any."""
+        identity = visit.reading.url_id
         address = self._addresses[identity]
         if address.copy_of is not None:
             primary = self._addresses[address.copy_of]
             if is_new and not address.has_text_of(primary):
                 self.rechecks[primary.id] = self._started_at  # It may have changed too.
-            if is_copy_of(address, primary):
+            # The stored response of a copy may be from before its page moved or was rewritten.
+            is_history = visit.is_reread and not (address.is_live and address.is_in_step_with(primary))
+            if is_history or is_copy_of(address, primary):
                 return primary
             self._copies[primary.id].discard(identity)
             address = self._addresses[identity] = replace(address, copy_of=None)
-        for other in (self._addresses[other] for band in page.bands for other in self._bands.get(band, ())):
+        for other in (self._addresses[other] for band in page.look_ups for other in self._bands.get(band, ())):
             if other.id != identity and other.copy_of is None and address.repeats(other):
                 self._join(address, other)
                 return other
@@ -189,7 +218,7 @@ class _Pages:
         if (stored := self._wordings.get(visit.reading.url_id)) is None:
             return Outcome.WALL if page.is_wall else outcome, None
         wording, is_noindex = Wording(page.title, decompress(page.text).decode()), outcome is Outcome.NOINDEX
-        if wording == stored:
+        if wording == stored or _is_only_read_otherwise(self._addresses[visit.reading.url_id], stored, page, wording):
             return outcome if is_noindex else Outcome.UNCHANGED, None
         obstacle = Obstacle.REFUSAL if page.is_wall else obstacle_in(wording, stored, is_noindex=is_noindex)
         if obstacle is None or (obstacle is Obstacle.SUSPECT and self._has_lasted(obstacle, visit)):
@@ -231,19 +260,40 @@ class _Pages:
             self._copies[joined].add(identity)
 
 
-def _with_text(before: Address | None, visit: Visit, page: Page, *, is_new_version: bool) -> Address:
-    version = Version(
+def _is_only_read_otherwise(before: Address, stored: Wording, page: Page, seen: Wording) -> bool:
+    """Whether a page is unedited, if an earlier reader gave its text and the response of that is not to be had.
+
+    Readers differ in what they leave out, so most of the shorter title and text must be in the longer.
+    """
+    if not before.version.is_outdated or page.is_wall:
+        return False
+    titles: list[set[object]] = [set(split_words(wording.title)) for wording in (stored, seen)]
+    texts: list[set[object]] = [set(pairwise(split_words(wording.text))) for wording in (stored, seen)]
+    return page.body_hash == before.version.body_hash or (
+        all(texts) and all(2 * len(one & other) >= min(len(one), len(other)) for one, other in (titles, texts))
+    )
+
+
+def _version(page: Page, changed_at: float, edits: int) -> Version:
+    return Version(
         fingerprint=page.fingerprint,
         body_hash=page.body_hash,
         language=page.language,
-        changed_at=visit.at,
-        edits=before.version.edits + 1 if before else 0,
+        changed_at=changed_at,
+        edits=edits,
     )
+
+
+def _with_text(before: Address | None, visit: Visit, page: Page, *, is_new_version: bool) -> Address:
+    if not before or is_new_version:
+        version = _version(page, visit.at, before.version.edits + 1 if before else 0)
+    elif (version := before.version).is_outdated:
+        version = _version(page, version.changed_at, version.edits)
     absent_at, target = visit.reading.later_absence or (None, None)
     return Address(
         id=visit.reading.url_id,
         url=visit.reading.recorded_url or (before.url if before and before.resolved_url == visit.url else visit.url),
-        version=before.version if before and not is_new_version else version,
+        version=version,
         seen_at=visit.at,
         is_seed=visit.is_seed,
         copy_of=before.copy_of if before else None,

@@ -13,6 +13,8 @@ def choose_primary(addresses: Sequence[Address], admitted: Sequence[Address], fo
     """
     if len(addresses) == 1:
         return addresses[0]
+    if former in admitted and former.is_live and not former.obstacle:  # Another reader's text is no cause for a change.
+        admitted = [one for one in admitted if one.has_reader_of(former)]
     lives_on = any(one.gone_at is None for one in addresses)
     eligible = [one for one in admitted if one.gone_at is None or one.id == former.id or not lives_on] or addresses
     current = [
@@ -41,6 +43,8 @@ def in_doubt(addresses: Sequence[Address], primary: Address) -> Iterator[Address
 
 def is_copy_of(address: Address, primary: Address) -> bool:
     """Whether an address still belongs to a page."""
+    if not address.has_reader_of(primary) and address.is_in_step_with(primary):
+        return True
     return address.repeats(primary) or address.defers_to(primary) or primary.defers_to(address)
 
 

@@ -14,7 +14,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from urllib3.exceptions import HTTPError
 
-from thresher.models.errors import S3Error
+from thresher.models.errors import NotInS3Error, S3Error
 
 _CONFIG = Config(
     connect_timeout=10,
@@ -31,6 +31,7 @@ _ADVICE = {
     "InvalidAccessKeyId": _KEYS,
     "SignatureDoesNotMatch": _KEYS,
 }
+_ABSENCES = {"NoSuchKey", "InvalidRange", "InvalidObjectState"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -124,8 +125,9 @@ class S3Folder:
         try:
             yield
         except ClientError as error:
-            advice = _ADVICE.get(error.response.get("Error", {}).get("Code", ""), "")
-            raise S3Error(f"The S3 store refused {self.url}: {error}. {advice}".strip()) from error
+            code = error.response.get("Error", {}).get("Code", "")
+            kind = NotInS3Error if code in _ABSENCES else S3Error
+            raise kind(f"The S3 store refused {self.url}: {error}. {_ADVICE.get(code, '')}".strip()) from error
         except (BotoCoreError, Boto3Error, HTTPError) as error:
             raise S3Error(f"The S3 store for {self.url} failed: {error}") from error
 

@@ -1,6 +1,8 @@
 """The addresses of stored pages: read those that a batch bears on, and write what was decided about them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select, union, update
@@ -17,6 +19,7 @@ from thresher.storage.schema import bands, features, pages, shown_again, texts, 
 
 # A canonical link on more different pages than this comes from their template.
 _MOST_VARIANTS = 20
+_PLACED = {Outcome.PAGE, Outcome.DUPLICATE}
 _IS_PRIMARY = pages.c.duplicate_of.is_(None)
 _ADDRESSES = select(pages, urls.c.is_seed, *features.c["body_hash", "text_hash", "title_hash", "sketch"]).select_from(
     WITH_FEATURES.join(urls, urls.c.id == pages.c.url_id)
@@ -42,7 +45,8 @@ def around(
     ids = {*visited, *named, *connection.scalars(pointing), *(url_id for ids in by_band.values() for url_id in ids)}
     stored = of_pages(connection, ids)
     worded = select(pages.c.url_id, pages.c.title, texts.c.text).join(texts, texts.c.page == pages.c.number)
-    rows = connection.execute(worded.where(among(connection, pages.c.url_id, stored.keys() & visited)))
+    with_text = [url_id for url_id in stored.keys() & visited if not stored[url_id].version.rejected_as]
+    rows = connection.execute(worded.where(among(connection, pages.c.url_id, with_text)))
     wordings = {url_id: Wording(title, decompress(text).decode()) for url_id, title, text in rows}
     return StoredPages(addresses=stored, bands=by_band, wordings=wordings)
 
@@ -64,9 +68,12 @@ def save(connection: Connection, changed: Sequence[Address]) -> None:
     insert_rows(
         connection, shown_again, page=[numbers[one.id] for one in changed if one.id in was_hidden and not one.hidden]
     )
-    for was, now in (Outcome.DUPLICATE, Outcome.PAGE), (Outcome.PAGE, Outcome.DUPLICATE):
-        ids = [one.id for one in changed if (one.hidden or Outcome.PAGE) is now]
-        has_changed = among(connection, urls.c.id, ids), urls.c.state == State.DONE, urls.c.outcome == was
+    by_outcome: defaultdict[Outcome, list[int]] = defaultdict(list)
+    for one in changed:
+        if not one.hidden or one.hidden in {Outcome.DUPLICATE, one.version.rejected_as}:
+            by_outcome[one.hidden or Outcome.PAGE].append(one.id)
+    for now, ids in by_outcome.items():
+        has_changed = among(connection, urls.c.id, ids), urls.c.state == State.DONE, urls.c.outcome.in_(_PLACED - {now})
         connection.execute(update(urls).where(*has_changed).values(outcome=now))
 
 
@@ -75,8 +82,8 @@ def columns_of(addresses: Sequence[Address]) -> dict[str, list[Any]]:
     own = {
         name: name for name in ("hidden", "canonical", "redirect", "gone_at", "expires_at", "obstacle", "obstructed_at")
     }
-    fields = own | {"duplicate_of": "copy_of", "fetched_at": "seen_at"}
-    return {column: [getattr(address, name) for address in addresses] for column, name in fields.items()}
+    fields = own | {"duplicate_of": "copy_of", "fetched_at": "seen_at", "rejected_as": "version.rejected_as"}
+    return {column: list(map(attrgetter(name), addresses)) for column, name in fields.items()}
 
 
 def _points_to(connection: Connection, column: ColumnElement[Any], ids: Iterable[int]) -> ColumnElement[bool]:
@@ -90,6 +97,8 @@ def _address(row: Row[Any]) -> Address:
         language=row.language,
         changed_at=row.changed_at,
         edits=row.edits,
+        reader=row.reader,
+        rejected_as=Outcome(row.rejected_as) if row.rejected_as else None,
     )
     return Address(
         id=row.url_id,

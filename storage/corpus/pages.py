@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from thresher.models.arrays import Integers
 from thresher.models.pages.address import Address
@@ -11,7 +11,7 @@ from thresher.models.reader import READER
 from thresher.models.reading import Page
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage import facts
-from thresher.storage.bulk import among, insert_rows, update_rows
+from thresher.storage.bulk import among, execute_many, insert_rows, update_rows
 from thresher.storage.corpus import addresses, search
 from thresher.storage.schema import bands, candidates, features, mentions, pages, texts, words
 
@@ -26,17 +26,22 @@ class NewPage:
     round: int
     relevance: float
     links: Integers
+    is_new_version: bool  # Otherwise it is a new reading of the stored one.
 
 
 def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: int) -> None:
     """Store versions, each in place of any earlier one at its address."""
     places = [page.address for page in new]
     ids = [address.id for address in places]
-    earlier = select(pages.c.url_id, pages.c.round, pages.c.published).where(among(connection, pages.c.url_id, ids))
-    kept = {row.url_id: row for row in connection.execute(earlier)}
-    remove(connection, kept)
+    earlier = select(*pages.c["url_id", "number", "round", "published", "hub"])
+    kept = {row.url_id: row for row in connection.execute(earlier.where(among(connection, pages.c.url_id, ids)))}
     last = facts.read(connection, facts.Fact.LAST_PAGE, 0)
     numbers = range(last + 1, last + 1 + len(new))
+    # A page that is read again stays in the counts and trends of phrases until it is back-indexed.
+    moves = {kept[page.address.id].number: to for page, to in zip(new, numbers, strict=True) if not page.is_new_version}
+    moving = update(mentions).where(mentions.c.page == bindparam("before"))
+    execute_many(connection, moving, {"before": list(moves), "page": list(moves.values())})
+    remove(connection, kept)
     facts.write(connection, facts.Fact.LAST_PAGE, last + len(new))
     parsed = [page.page for page in new]
     times = [address.seen_at for address in places]
@@ -46,11 +51,12 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
         number=numbers,
         url_id=ids,
         url=[address.url for address in places],
-        changed_at=times,
+        changed_at=[address.version.changed_at for address in places],
         edits=[address.version.edits for address in places],
         round=[kept.get(page.address.id, page).round for page in new],
         published=[page.published or kept.get(page.address.id, page).published for page in new],
         relevance=[page.relevance for page in new],
+        hub=[0.0 if page.is_new_version else kept[page.address.id].hub for page in new],
         model=[model] * len(new),
         fit=[fit] * len(new),
         reader=[READER] * len(new),
@@ -93,6 +99,11 @@ def remove(connection: Connection, url_ids: Collection[int]) -> None:
         for table in features, texts, words, candidates, mentions:
             connection.execute(delete(table).where(among(connection, table.c.page, numbers)))
         connection.execute(delete(pages).where(among(connection, pages.c.number, numbers)))
+
+
+def drop_unused_bands(connection: Connection) -> None:
+    """Delete the bands of versions that have been removed. No index finds them, so `remove` leaves them."""
+    connection.execute(delete(bands).where(~select(pages).where(pages.c.number == bands.c.page).exists()))
 
 
 def renew_candidates(connection: Connection, url_ids: Collection[int], moment: float) -> None:

@@ -1,7 +1,7 @@
 """The journal: each request that has ended or was imported, where its response is, and which round has claimed it."""
 
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from thresher.storage.bulk import among, insert_rows, update_rows
 from thresher.storage.conditions import IS_REVISIT, is_in
 from thresher.storage.crawling import hosts, runs
 from thresher.storage.crawling.rounds import RoundState
-from thresher.storage.schema import fetches, rounds, urls, warc_files
+from thresher.storage.schema import fetches, pages, rounds, urls, warc_files
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +36,7 @@ class Fetched:
     uses_cookie: bool
     is_imported: bool
     is_replayed: bool = False  # It is read again, and counts as its URL's first.
+    is_reread: bool = False  # It gave a stored page its text, and is read again to replace that.
 
 
 class Backlog(NamedTuple):
@@ -160,6 +161,16 @@ def latest_documents(connection: Connection, batch: int) -> Iterator[list[Fetche
         yield found
 
 
+def behind_pages(connection: Connection, url_ids: Iterable[int]) -> list[Fetched]:
+    """The fetches that gave some pages their stored versions."""
+    changed_at = select(pages.c.changed_at).where(pages.c.url_id == fetches.c.url_id).scalar_subquery()
+    # An archive may have another response of the same moment, such as a redirect.
+    gave_text = fetches.c.outcome.in_([Outcome.OUT_OF_SCOPE, *(outcome for outcome in Outcome if outcome.is_document)])
+    conditions = among(connection, fetches.c.url_id, url_ids), fetches.c.file.is_not(None), gave_text
+    found = _fetched(connection, fetches.c.fetched_at == changed_at, *conditions)
+    return list({one.fetch.url_id: replace(one, is_reread=True) for one in found}.values())
+
+
 def has_imports(connection: Connection) -> bool:
     """Whether any stored response was imported."""
     return connection.scalar(select(fetches.c.url_id).where(_IS_IMPORTED).limit(1)) is not None
@@ -172,7 +183,7 @@ def outcome_counts(connection: Connection, number: int) -> dict[str, int]:
 
 
 def _fetched(connection: Connection, *conditions: ColumnElement[bool]) -> list[Fetched]:
-    past = (urls.c[name] for name in Fetched.__slots__[3:-2])
+    past = (urls.c[name] for name in Fetched.__slots__[3:-3])
     query = (
         select(*fetches.c["url_id", "fetched_at", "outcome", "detail", "file", "start", "length"])
         .add_columns(urls.c.url, warc_files.c.archived_to, urls.c.kind, *past, _IS_IMPORTED)

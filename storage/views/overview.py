@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 from thresher.models.outcomes import Outcome, State
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage.conditions import IS_HUB_ENOUGH, IS_SHOWN, is_in
+from thresher.storage.corpus import outdated
 from thresher.storage.schema import fetches, hosts, pages, rounds, runs, urls, yields
 
 _IS_RELEVANT = pages.c.relevance >= RELEVANT
@@ -27,6 +28,7 @@ class Status:
     information: float  # The mean relevance of the relevant pages.
     sites: int
     waiting: int
+    outdated: int  # Stored pages that await a new reading.
     rounds: int
     failed_rounds: list[tuple[int, str]]
     last_started: float | None
@@ -91,6 +93,7 @@ def status(connection: Connection) -> Status:
         information=information / max(relevant, 1),
         sites=sites,
         waiting=connection.execute(select(func.count()).where(is_in(State.WAITING))).scalar_one(),
+        outdated=outdated.count(connection),
         rounds=connection.execute(select(func.count()).select_from(rounds)).scalar_one(),
         failed_rounds=list(connection.execute(failed)),
         last_started=last.started_at if last else None,

@@ -40,7 +40,7 @@ def commit(
         redirects.follow(connection, settlement.hops)
         for source, target in settlement.passed_marks.items():
             scores.pass_on_mark(connection, source, target)
-        new = _new_pages(number, judged, evaluation.visited)
+        new = new_pages(number, judged, evaluation.visited)
         save_changes(connection, scored.changes, admission_of(crawl, connection), new, scored.version)
         pages.renew_candidates(connection, [url.id for url in settled if url.outcome is Outcome.UNCHANGED], time.time())
         save_hubs_and_dates(connection, evaluation)
@@ -65,7 +65,8 @@ def save_hubs_and_dates(connection: Connection, evaluation: Evaluation) -> None:
     revisits.keep_visiting_hubs(connection, [url_id for url_id, hub in evaluation.hubs.items() if hub >= HUB])
 
 
-def _new_pages(number: int, judged: Sequence[Judged], visited: UrlBatch) -> list[NewPage]:
+def new_pages(number: int, judged: Sequence[Judged], visited: UrlBatch) -> list[NewPage]:
+    """The texts to store, given the rows of their URLs in the same order."""
     return [
         NewPage(
             address=one.verdict.address,
@@ -74,7 +75,8 @@ def _new_pages(number: int, judged: Sequence[Judged], visited: UrlBatch) -> list
             round=number,
             relevance=one.relevance,
             links=one.reading.links.chosen_ids,
+            is_new_version=one.verdict.is_new_version,
         )
         for one, date_in_feed in zip(judged, visited.evidence["published"].tolist(), strict=True)
-        if (page := one.reading.page) and one.verdict.address and one.verdict.is_new_version
+        if (page := one.reading.page) and one.verdict.address and one.verdict.has_new_text
     ]

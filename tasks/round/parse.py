@@ -34,7 +34,7 @@ def parse(crawl: Crawl, workers: Workers, fetched: list[Fetched]) -> list[Parsed
         rules = reading_rules(crawl, connection, imported_among=own_sites)
         absences = imports.later_absences(connection, imported) if imported else {}
     responses = [
-        StoredResponse(one.fetch.url_id, one.fetch.place, one.archived_to, one.kind, one.is_seed)
+        StoredResponse(one.fetch.url_id, one.fetch.place, one.archived_to, one.kind, one.is_seed, one.is_reread)
         for one in fetched
         if one.fetch.place
     ]

@@ -1,11 +1,11 @@
 """Work out what a round's responses do to the stored pages, and score the pages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from thresher.models.links.outlinks import NO_OUTLINKS
 from thresher.models.outcomes import Outcome
-from thresher.models.pages.life import PageChanges, Verdict, Visit, apply_visits
+from thresher.models.pages.life import PageChanges, StoredPages, Verdict, Visit, apply_visits
 from thresher.models.reading import Reading
 from thresher.models.relevance.own_scorer import OwnScorer
 from thresher.models.relevance.profile import Profile, Profiles
@@ -85,6 +85,19 @@ def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
     return Scored(_with_scores(judged, profiles, scorer, marks), changes, scorer, version, fitted)
 
 
+def pages_around(connection: Connection, readings: Sequence[Reading], *, in_bands: Iterable[int] = ()) -> StoredPages:
+    """The stored pages that some readings may bear on, and those in some more bands."""
+    return addresses.around(
+        connection,
+        {reading.url_id for reading in readings},
+        named=[
+            *(reading.page.canonical for reading in readings if reading.page and reading.page.canonical),
+            *(url_id(reading.target) for reading in readings if reading.target),
+        ],
+        in_bands={*in_bands, *(band for reading in readings if reading.page for band in reading.page.look_ups)},
+    )
+
+
 def _own_scores(
     scorer: OwnScorer, connection: Connection, judged: Sequence[Judged], marks: Mapping[int, bool]
 ) -> dict[int, float]:
@@ -93,7 +106,7 @@ def _own_scores(
     new = {
         one.reading.url_id: fetched_page(address, page)
         for one in judged
-        if (page := one.reading.page) and (address := one.verdict.address) and one.verdict.is_new_version
+        if (page := one.reading.page) and (address := one.verdict.address) and one.verdict.has_new_text
     }
     return stored | own_relevance(scorer, new, marks)
 
@@ -123,15 +136,7 @@ def _judge(crawl: Crawl, connection: Connection, parsed: Sequence[Parsed]) -> tu
     admission = admission_of(crawl, connection)
     visits = [_visit(one, admission.scope.forgotten) for one in parsed]
     readings = [visit.reading for visit in visits]
-    stored = addresses.around(
-        connection,
-        {reading.url_id for reading in readings},
-        named=[
-            *(reading.page.canonical for reading in readings if reading.page and reading.page.canonical),
-            *(url_id(reading.target) for reading in readings if reading.target),
-        ],
-        in_bands={band for reading in readings if reading.page for band in reading.page.bands},
-    )
+    stored = pages_around(connection, readings)
     changes = apply_visits(stored, visits, admission)
     return [
         Judged(
@@ -149,7 +154,9 @@ def _visit(one: Parsed, forgotten: Sequence[str]) -> Visit:
     past, reading = one.fetched, one.reading
     if any(belongs_to(past.fetch.url, site) for site in forgotten):
         reading = Reading(url_id=reading.url_id, outcome=Outcome.FORGOTTEN)
-    return Visit(url=past.fetch.url, at=past.fetch.fetched_at, reading=reading, is_seed=past.is_seed)
+    return Visit(
+        url=past.fetch.url, at=past.fetch.fetched_at, reading=reading, is_seed=past.is_seed, is_reread=past.is_reread
+    )
 
 
 def _as_judged(reading: Reading, verdict: Verdict) -> Reading:

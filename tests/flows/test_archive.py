@@ -3,12 +3,14 @@ import gzip
 import hashlib
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 from warcio.archiveiterator import ArchiveIterator
 
+from tests.support.earlier_reader import read_as_earlier
 from tests.support.prose import BIRDS, mixed_web
 from tests.support.running import crawl, records, stored, thresher
 from tests.support.web import reply
@@ -53,6 +55,12 @@ def test_archiving_is_incremental_and_every_page_reads_back(folder, site, s3, tm
 
     thresher("crawl", folder, "--topic", "diesel engines", "--max-pages", 0)  # This reads the responses again, from S3.
     assert {found["url"] for found in records("export", folder)} == set(urls["engines"])
+
+    read_as_earlier(folder, lambda _: "Menus")
+    client.delete_object(Bucket=bucket, Key=objects(client, bucket, "steps/", ".warc.gz")[0])
+    said = thresher("reread", folder).stderr
+    assert re.search(r"(?s)0 of 37 pages read again.*Read 27 pages again.*text of 10 pages.*warc.gz is missing", said)
+    assert sum(one.text == "Menus" for one in stored(folder).values()) == 10
 
 
 def test_a_bad_key_bucket_or_store_loses_nothing(folder, new_site, s3, monkeypatch, tmp_path):

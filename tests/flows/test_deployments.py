@@ -54,7 +54,7 @@ def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder,
         chromium() as browser,
     ):
         own = {"deployments": {"name": {"like_": read_settings(folder).id}}}
-        until(lambda: len({deployment["name"] for deployment in api(port, "deployments", **own)}) == 6)
+        until(lambda: len({deployment["name"] for deployment in api(port, "deployments", **own)}) == 7)
         assert sum(bool(deployment["schedules"]) for deployment in api(port, "deployments", **own)) == 2
         failed_rounds = {"artifacts": {"key": {"like_": f"failed-rounds-{read_settings(folder).id}"}}}
         assert api(port, "artifacts", **failed_rounds)
@@ -136,7 +136,7 @@ def test_a_schedule_from_prefect_yaml_fires_on_a_process_worker_and_cancel_stops
             subprocess.run(
                 [PREFECT, "--no-prompt", "deploy", "--all", "--prefect-file", "prefect.yaml"], check=True, **options
             )
-            assert len(api(port, "deployments", deployments={"name": {"any_": ["thresher"]}})) == 6
+            assert len(api(port, "deployments", deployments={"name": {"any_": ["thresher"]}})) == 7
             until(lambda: len(stored(folder)) >= 10, 150)
 
             # A worker passes Cancel on as SIGTERM to the run's whole process group.

@@ -1,17 +1,20 @@
 """Every change of the schema, the tokeniser or a packed record must pass these."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
 
 import pytest
 
+import thresher as library
 from tests.flows.test_nightly import post
 from tests.support.prose import BIRDS, mixed_web, prose
-from tests.support.releases import RELEASES, release
-from tests.support.running import QUICKLY, crawl, let_days_pass, records, sql, stored, thresher
+from tests.support.releases import RELEASES, in_turn, release
+from tests.support.running import QUICKLY, crawl, let_days_pass, outcomes, sql, stored, thresher
 from tests.support.web import page
+from thresher.models.parsing.markdown import text_as_markdown
 
 VIEWS = [
     ("export", "--all"),
@@ -31,21 +34,36 @@ def die(connection, cursor, statement, *_):
 
 main()
 """
+WALL = page("Just a moment...", "Prove that you are human. Enable JavaScript and cookies to continue.")
+# What a new reading must leave as it is.
+HISTORY = (
+    "select urls.url, changed_at, fetched_at, edits, pages.round, hub, published, due_at, revisit_every, etag "
+    "from pages join urls on id = url_id where urls.url like :site order by 1"
+)
 
 
-def views(command, folder):
-    """What each reading command gives, without the figures that depend on how an index is built."""
+def viewing(folder):
+    return [(verb, folder, *arguments, "--format", "jsonl") for verb, *arguments in VIEWS]
+
+
+def views(outputs):
+    """What each reading command gave, without the figures that depend on how an index is built."""
     found = {}
-    for verb, *arguments in VIEWS:
-        lines = command(verb, folder, *arguments, "--format", "jsonl").stdout.splitlines()
-        rows = [json.loads(line) for line in lines]
-        found[verb, *arguments] = sorted(({"url": row["url"]} for row in rows), key=str) if verb == "search" else rows
+    for view, output in zip(VIEWS, outputs[-len(VIEWS) :], strict=True):
+        rows = [json.loads(line) for line in output.splitlines()]
+        found[view] = sorted(({"url": row["url"]} for row in rows), key=str) if view[0] == "search" else rows
     return found
 
 
-@pytest.mark.parametrize("version", RELEASES)
-def test_a_released_crawl_opens_whole_and_goes_on_without_refetching(folder, new_site, database, tmp_path, version):
-    released, sites = release(version, tmp_path / "release"), [new_site() for _ in range(4)]
+@pytest.fixture(scope="module", params=RELEASES)
+def released(request, tmp_path_factory):
+    return release(request.param, tmp_path_factory.mktemp("release"))
+
+
+def test_a_released_crawl_opens_whole_goes_on_without_refetching_and_is_read_again(
+    folder, new_site, database, released
+):
+    sites = [new_site() for _ in range(4)]
     seed, urls = mixed_web(sites[:1], 50, words=600)
     blogs = sites[1:]
     for blog in blogs:
@@ -55,39 +73,60 @@ def test_a_released_crawl_opens_whole_and_goes_on_without_refetching(folder, new
     )
     blogs[0].routes |= {
         "/de": german,
+        "/wall": WALL,
+        "/marked-up": page("Marked up", f"{prose('birds', 'one')}<h2>More</h2><p>{prose('birds', 'two')}"),
         "/twin": page("Twin", prose("birds", "twin")),
         "/x/twin": page("Twin", prose("birds", "twin")),
     }
-    extra = [f"{blogs[0].origin}{path}" for path in ("/de", "/twin", "/x/twin")]
+    extra = [f"{blogs[0].origin}{path}" for path in ("/de", "/wall", "/marked-up", "/twin", "/x/twin")]
     seeds = [f"--seed={url}" for url in (seed, *(f"{blog.origin}/0" for blog in blogs), *extra)]
-    released("crawl", folder, "--topic", BIRDS, *seeds, *QUICKLY, "--max-pages", 130)
     marks = {f"{blogs[0].origin}/0": True, urls["birds"][0]: False}
-    for url, is_relevant in marks.items():
-        released("mark", folder, url, "--relevant" if is_relevant else "--irrelevant")
-    assert "Trained model" in released("nightly", folder).stderr
-    before = views(released, folder)
+    outputs, said = released(
+        [
+            ("crawl", folder, "--topic", BIRDS, *seeds, *QUICKLY, "--max-pages", 130),
+            *(("mark", folder, url, "--relevant" if verdict else "--irrelevant") for url, verdict in marks.items()),
+            ("nightly", folder),
+            *viewing(folder),
+        ]
+    )
+    assert "Trained model" in said
+    before = views(outputs)
     assert all(before.values())
 
     killed = subprocess.run([sys.executable, "-P", "-c", KILLED_MIGRATION, "status", folder])
     assert killed.returncode == -signal.SIGKILL
-    assert released("export", folder, "--all").stdout.count("\n") == len(before["export", "--all"])
+    assert released([("export", folder, "--all")])[0][0].count("\n") == len(before["export", "--all"])
 
-    for view, rows in views(thresher, folder).items():
+    outputs, _ = in_turn([("status", folder), *viewing(folder)])
+    now = views(outputs)
+    for view, rows in now.items():
         assert [{name: row[name] for name in before[view][0]} for row in rows] == before[view], view
-    assert "newer Thresher" in released("status", folder, ok=False).stderr
+    assert all(row["markdown"] == text_as_markdown(row["text"]) for row in now["export", "--all"])
+    assert re.search(rf"read {len(before['export', '--all']) + 1} stored pages.*`thresher reread {folder}`", outputs[0])
+    assert "newer Thresher" in released([("status", folder)], ok=False)[1]
 
     crawl(folder)
+    wall, marked_up = extra[1:3]
+    history, half_new = sql(folder, HISTORY, site=f"{blogs[0].origin}/%"), stored(folder)
+    assert (wall in half_new, "## More" in half_new[marked_up].markdown) == (True, False)
+    assert "reread: Read " in library.nightly(folder)
     assert all(len(site.paths) == len(set(site.paths)) for site in sites)
-    thresher("nightly", folder)
     pages = stored(folder)
-    assert len(pages) == sum(len(site.paths) for site in sites) - 1 > len(before["export", "--all"])
+    assert len(pages) == sum(len(site.paths) for site in sites) - 2 > len(before["export", "--all"])
+    assert (half_new.keys() - pages.keys(), outcomes(folder)[wall], library.status(folder).outdated) == (
+        {wall},
+        "wall",
+        0,
+    )
+    assert sql(folder, HISTORY, site=f"{blogs[0].origin}/%") == history
+    assert "## More" in pages[marked_up].markdown
     assert {url: pages[url].relevant for url in marks} == marks
-    assert {"Green Heron", "人民币汇率"} <= {line["phrase"] for line in records("phrases", folder, "--top", 1_000)}
+    assert {"Green Heron", "人民币汇率"} <= {line.phrase for line in library.phrases(folder, top=1_000)}
 
     post(blogs[1], 0, "Purple Heron")
     let_days_pass(folder, 2)
     crawl(folder, topic="banks, loans")  # This reads the release's WARC files.
-    assert len(records("search", folder, '"Green Heron"')) == 2
+    assert len(library.search(folder, '"Green Heron"')) == 2
     assert stored(folder)[urls["money"][0]].relevant
 
 

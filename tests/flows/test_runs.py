@@ -197,7 +197,7 @@ with open_crawl({str(folder)!r}) as crawl:
     subprocess.run([sys.executable, "-P", "-c", program], env=os.environ | {"PYTHONPATH": str(code)}, check=True)
     with closing(sqlite3.connect(folder / SQLITE_FILE, isolation_level=None)) as database:
         database.execute("create trigger fault before insert on pages begin select raise(abort, 'the fault'); end")
-        old("crawl", folder, *QUICKLY, ok=False)
+        old([("crawl", folder, *QUICKLY)], ok=False)
         database.execute("drop trigger fault")
         return database.execute("select flow_run from rounds").fetchone()[0]
 
@@ -218,6 +218,7 @@ def test_served_runs_stop_tidily_and_fail_aloud_on_the_deployments_of_the_first_
 
     with serving(log, folder, dead, moved) as process:
         now = deployments_of(folder)
+        assert now.pop("reread_flow")["entrypoint"] == "thresher.flows.nightly.reread_flow"
         assert {name: (one["id"], one["entrypoint"]) for name, one in now.items()} == {
             name: (one["id"], f"thresher.{one['entrypoint']}") for name, one in before.items()
         }

@@ -1,4 +1,4 @@
-"""`thresher nightly`, `archive`, `rerun` and `serve`."""
+"""`thresher nightly`, `reread`, `archive`, `rerun` and `serve`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,8 +11,16 @@ from thresher.terminal import say
 
 
 def nightly(folder: Folder) -> None:
-    """Promote and clean phrases, retrain the topic vectors, and archive."""
-    say(thresher.nightly(folder))
+    """Read outdated pages again, promote and clean phrases, retrain the topic vectors, and archive."""
+    say(thresher.nightly(folder, show_progress=True))
+
+
+def reread(folder: Folder, scorer: ScorerOption = None) -> None:
+    """Read the pages that an earlier Thresher stored again, from their WARC files. Nothing is fetched.
+
+    It can run beside a crawl, and continues where it was stopped.
+    """
+    say(str(thresher.reread(folder, scorer=scorer, show_progress=True)))
 
 
 def archive(
