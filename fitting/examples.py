@@ -38,6 +38,7 @@ class Example:
     layout: Layout
     labels: Floats = field(init=False)  # The share of each block that is main text, or NaN where that is unknown.
     is_listing: bool | None = None
+    scraps: list[str] = field(default_factory=list)  # The markup of small parts that are all boilerplate.
     truth: dict[str, Any] = field(default_factory=dict)  # Its record in the labelled pages.
 
 
@@ -68,17 +69,41 @@ def labelled_pages(source: str) -> Iterator[Example]:
     for page in pages.load(source):
         if not (read := read_example(source, page["url"], page["body"], page["type"])):
             continue
-        example = read[0]
+        example, outline = read
         example.truth = {name: value for name, value in page.items() if name != "body"}
         example.is_listing = page["kind"] in {"listing", "collection"}
         if "text" in page:
             example.labels = _by_text(example.texts, page["text"])
+            example.scraps = _scraps(outline, example.labels)
+            if page["kind"] in {"article", "documentation", "forum"}:
+                _doubt_ending(example)
         for label, snippets in enumerate((page.get("lacks", ()), page.get("has", ()))):
             for snippet in (" ".join(snippet.split()) for snippet in snippets):
                 holders = [place for place, text in enumerate(example.texts) if snippet in text.replace("\n", " ")]
                 if not label or len(holders) == 1:
                     example.labels[holders] = label
         yield example
+
+
+def _doubt_ending(example: Example) -> None:
+    """Unlabel the blocks after a label's end that are built like its text: the labels of long pages are cut short."""
+    names, parents, count = example.names, example.layout.parents + len(example.texts), len(example.texts)
+    builds = [(names[place], names[parents[place]], names[parents[parents[place]]]) for place in range(count)]
+    if len(text := np.flatnonzero(example.labels > 0.5)):
+        known = {builds[place] for place in text}
+        example.labels[[place for place in range(text[-1] + 1, count) if builds[place] in known]] = np.nan
+
+
+def _scraps(outline: Outline, labels: Floats) -> list[str]:
+    """The markup of the small, named boxes of boilerplate that stand in a box with text."""
+    has_text = [bool(np.nanmax(labels[box.start : box.end], initial=0) > 0.5) for box in outline.boxes]
+    return [
+        markup
+        for box in (*outline.blocks, *outline.boxes)
+        if box.elements and has_text[box.parent] and box.end - box.start <= 8 and not labels[box.start : box.end].any()
+        if (outermost := box.elements[-1]).attr("class") and outermost.tag in {"div", "section", "aside", "details"}
+        if len(outermost.text) < 600 and len(markup := outermost.html) < 5_000
+    ]
 
 
 def _by_text(texts: list[str], wanted: str) -> Floats:

@@ -1,0 +1,127 @@
+"""Small generated pages, made of real prose and real boilerplate.
+
+The labelled pages are large, and their labels often leave out a short list, a table or a closed panel. These teach the
+model that all of an article is text, whatever its parts are called and however bare the page.
+"""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+
+import numpy as np
+
+from fitting.examples import Example, read_example
+
+# Words that most often name boilerplate, but also name wrappers, and sections after their headings.
+_MISLEADING = "sidebar related cookie legal social share comments menu nav footer header banner teaser widget".split()
+_INTRUDER = re.compile(r"<[^>]*(?:comment|share|related|newsletter|promo|advert)", re.IGNORECASE)
+_WRAPPERS = ("main", "article", "div", "div", "section", "form", "noscript", "td", "x-page")
+_NAMES = ("", "", "", "content", "post", "entry-content", "page", "container", "story", "inner", "text")
+_PARTS = (
+    "<p>{short}</p>",
+    "<p>{short}</p><p>{words}.</p>",
+    "<h2>{words}</h2><p>{short}</p>",
+    "<div>{short}</div>",
+    "{words}<h4>{words}</h4>",
+    "<ul><li>{short}<li>{words}</ul>",
+    "<ol><li>{words}<li>{words}<ul><li>{words}</ul><li>{word}</ol>",
+    "<dl><dt>{word}<dd>{words}<dt>{word}<dd>{word}</dl>",
+    "<table><tr><td>{word}<td>{word}</table>",
+    "<table><tr><th>{word}<th>{word}<tr><td>{words}<td>{number}<tr><td>{word}<td>{number}</table>",
+    "<figure><table><tr><td>{words}<td>{number}</table></figure>",
+    "<figure><pre>{word} = {word}({number})</pre></figure>",
+    "<pre>$ {word} --{word}</pre>",
+    "<blockquote><p>{short}</blockquote>",
+    "<details><summary>{words}?</summary><p>{short}</details>",
+    "<h3><button>{words}?</button></h3><div hidden><p>{short}</div>",
+    '<div role="tabpanel" style="display:none" aria-hidden="true"><p>{short}</div>',
+    '<section id="{misleading}-{word}"><h2>{words}</h2><p>{short}</section>',
+    '<section id="{misleading}"><p>{short}</section>',
+    '<aside class="note"><p>{short}</aside>',
+)
+
+
+def drills(donors: Sequence[Example], count: int, *, random_state: int) -> Iterator[Example]:
+    """Pages whose words and boilerplate all come from `donors`."""
+    writer = _Writer(donors, random.Random(random_state))
+    for _ in range(count):
+        example, outline = read_example("drills", f"http://drill.test/{writer.path()}", writer.page().encode(), "")
+        nodes = (block.elements[0] if block.elements else block.nodes[0].parent for block in outline.blocks)
+        example.labels = np.array([node.closest("[data-boilerplate]") is None for node in nodes], float)
+        example.is_listing = False
+        yield example
+
+
+class _Writer:
+    def __init__(self, donors: Sequence[Example], chance: random.Random) -> None:
+        self._chance = chance
+        articles = (
+            [text for text, tag, label in zip(one.texts, one.tags, one.labels, strict=True) if label > 0.9 and tag == "p"]
+            for one in donors
+        )
+        self._articles = [long for texts in articles if len(long := [text for text in texts if len(text) > 100]) > 2]
+        self._scraps = [scrap for one in donors for scrap in one.scraps]
+        self._intruders = list(filter(_INTRUDER.match, self._scraps))
+        self._prose = self._articles[0]
+
+    def __getitem__(self, name: str) -> str:
+        """A field of `_PARTS`."""
+        paragraph = self._chance.choice(self._prose)
+        words = paragraph.split()
+        start = self._chance.randrange(len(words))
+        return escape(
+            {
+                "short": " ".join(words[: self._chance.randint(4, 14)]).rstrip(",.") + ".",
+                "words": " ".join(words[start : start + self._chance.randint(2, 6)]).rstrip(",."),
+                "word": words[start].rstrip(",."),
+                "number": str(self._chance.randrange(2000)),
+                "misleading": self._chance.choice(_MISLEADING),
+            }[name]
+        )
+
+    def path(self) -> str:
+        return self._chance.choice(["", "a/", "docs/a.html", "blog/a", "a"])
+
+    def page(self) -> str:
+        chance = self._chance
+        self._prose = chance.choice(self._articles)
+        title = self["words"].capitalize()
+        body = (f"<h1>{title}</h1>" if chance.random() < 0.7 else "") + self._body()
+        is_wrapped = chance.random() < 0.85
+        if is_wrapped and chance.random() < 0.2:
+            body += self._marked(chance.choice(self._intruders))
+        for _ in range(chance.randint(1, 3) * is_wrapped):
+            body = self._wrapped(body)
+            if chance.random() < 0.3:
+                body = self._boilerplate(1) + body + self._boilerplate(2)
+        menu = "".join(f'<a href="/">{self["word"]}</a> ' for _ in range(chance.randint(1, 5)))
+        before = self._marked(f"<nav>{menu}</nav>") * (chance.random() < 0.7)
+        after = self._marked(f"<footer><p>{self['words']}</footer>") * (chance.random() < 0.7)
+        return f"<title>{title}</title>{before}{body}{after}"
+
+    def _body(self) -> str:
+        chance = self._chance
+        paragraphs = [f"<p>{escape(text)}</p>" for text in self._prose[: chance.choice([0, 1, 2, 3, 3, 5, 8])]]
+        if paragraphs and chance.random() < 0.15:  # A thread, whose replies are most of the page.
+            tag, name = chance.choice(["article", "div", "li"]), chance.choice(["comment", "post", "message", "reply"])
+            replies = (f"<p>{escape(chance.choice(self._prose))}<p>{self['short']}" for _ in range(chance.randint(4, 9)))
+            return paragraphs[0] + "".join(f'<{tag} class="{name}"><div>{reply}</div></{tag}>' for reply in replies)
+        for _ in range(chance.randint(not paragraphs, 4)):
+            place = chance.choice([len(paragraphs), chance.randint(0, len(paragraphs))])
+            paragraphs.insert(place, chance.choice(_PARTS).format_map(self))
+        return "".join(paragraphs)
+
+    def _wrapped(self, body: str) -> str:
+        tag, name = self._chance.choice(_WRAPPERS), self._chance.choice(_NAMES)
+        if self._chance.random() < 0.15:
+            name += f" with-{self['misleading']}"
+        wrapped = f'<{tag} class="{name}">{body}</{tag}>'
+        return f"<table><tr>{wrapped}</table>" if tag == "td" else wrapped
+
+    def _boilerplate(self, most: int) -> str:
+        return "".join(map(self._marked, self._chance.sample(self._scraps, self._chance.randint(0, most))))
+
+    @staticmethod
+    def _marked(markup: str) -> str:
+        return re.sub(r"<[\w-]+", r"\g<0> data-boilerplate", markup, count=1)
