@@ -8,6 +8,8 @@ from thresher.models.parsing.dates import publication_date
 from thresher.models.parsing.document import Document
 from thresher.models.parsing.head import read_head
 from thresher.models.parsing.main_text import choose_main_text, plain_text, prune
+from thresher.models.parsing.markdown import to_markdown
+from thresher.models.parsing.notation import rewrite_notation
 from thresher.models.parsing.outline import read_outline
 from thresher.models.parsing.tree import parse_tree, remove_unseen
 
@@ -24,6 +26,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     links = read_links(tree, url, encoding)
     published = publication_date(tree, head.meta, url)
     asks_for_password = tree.select_one("input[type=password i]") is not None
+    rewrite_notation(tree)
     remove_unseen(tree)
     outline = read_outline(tree)
     main = choose_main_text(outline, head.clues)
@@ -42,6 +45,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         emphasis="\n".join(words for tag, words in marked if tag not in _HEADINGS),
         summary=f"{head.description}\n{head.meta.get('keywords', '')}"[:1_000],
         text=text,
+        markdown=to_markdown(tree.root, links.base) if tree.root and text else "",
         language=head.language,
         encoding=encoding,
         published=published,

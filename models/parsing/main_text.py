@@ -25,13 +25,13 @@ class MainText:
 
 
 def choose_main_text(outline: Outline, clues: Clues) -> MainText:
-    """Ask the model. Where it finds no text, the page is all that it shows."""
+    """Ask the model. Where it is sure of no block, the likeliest are the text."""
     if not outline.blocks:
         return MainText([], is_listing=False)
     names, texts = names_of(outline, clues), [block.text for block in outline.blocks]
     chances, listing = load_block_model().predict(layout_of(outline, clues, names), names, texts)
-    is_kept = chances > _IS_TEXT
-    return MainText((is_kept if is_kept.any() else ~is_kept).tolist(), is_listing=listing > 0.5)
+    is_kept = chances >= min(_IS_TEXT, chances.max() / 2)
+    return MainText(is_kept.tolist(), is_listing=listing > 0.5)
 
 
 def plain_text(blocks: Sequence[Block]) -> str:
