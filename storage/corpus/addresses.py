@@ -73,7 +73,8 @@ def save(connection: Connection, changed: Sequence[Address]) -> None:
         if not one.hidden or one.hidden in {Outcome.DUPLICATE, one.version.rejected_as}:
             by_outcome[one.hidden or Outcome.PAGE].append(one.id)
     for now, ids in by_outcome.items():
-        has_changed = among(connection, urls.c.id, ids), urls.c.state == State.DONE, urls.c.outcome.in_(_PLACED - {now})
+        was = _PLACED - {now} if now in _PLACED else {*_PLACED, Outcome.UNCHANGED}
+        has_changed = among(connection, urls.c.id, ids), urls.c.state == State.DONE, urls.c.outcome.in_(was)
         connection.execute(update(urls).where(*has_changed).values(outcome=now))
 
 

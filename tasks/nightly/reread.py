@@ -48,6 +48,8 @@ def reread_outdated(crawl: Crawl, on_progress: Callable[[int, int], None]) -> Re
                     outdated.mark_tried(connection, url_ids)
             if summary.total < total:
                 on_progress(summary.total, total)
+    with crawl.database.writing() as connection:
+        outdated.add_bands(connection)  # For those that have kept their text.
     on_progress(total, total)  # A crawl may have read some of them.
     return summary
 

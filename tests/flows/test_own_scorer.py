@@ -4,6 +4,7 @@ import pytest
 
 import thresher
 from tests.support import running
+from tests.support.earlier_reader import read_as_earlier
 from tests.support.prose import BIRDS, mixed_web
 from thresher import ThresherError
 
@@ -50,6 +51,14 @@ def test_it_steers_a_crawl_without_a_topic_and_only_a_mark_or_a_switch_changes_i
     urls["engines"].append(seed)
     thresher.crawl(folder, scorer=engines, rescore=True, max_pages=0, **QUICKLY)
     assert relevance(folder) == own | {first.url: 0, seed: 0.57}
+
+    read_as_earlier(folder, lambda _: "Menus")
+    assert "needs this crawl's own scorer" in thresher.nightly(folder)
+    with pytest.raises(ThresherError, match="needs this crawl's own scorer"):
+        thresher.reread(folder)
+    urls["engines"].remove(seed)
+    assert thresher.reread(folder, scorer=engines).read == len(own)
+    assert relevance(folder) == own | {first.url: 0}
 
     thresher.crawl(folder, scorer="built-in", max_pages=0, **QUICKLY)
     assert {page.url for page in thresher.pages(folder)} == own.keys() & set(urls["birds"]) != set()

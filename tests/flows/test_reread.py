@@ -28,7 +28,7 @@ def history(folder):
     return {url.rpartition("/")[2]: tuple(state) for url, *state in rows}
 
 
-def test_revisits_and_new_copies_are_compared_with_a_new_reading(folder, site, database):
+def test_revisits_and_new_copies_are_compared_with_a_new_reading(folder, site):
     names = "same", "stamped", "edited", "twin", "twin-too", "original", "unvisited"
     site.routes |= {f"/{name}": story(name.removesuffix("-too")) for name in names}
     crawl(folder, seeds=[f"{site.origin}/{name}" for name in names])
