@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,9 +13,12 @@ import numpy as np
 from thresher.models.arrays import Floats, floats
 from thresher.models.parsing.outline import Outline, describe
 
-_NAME_WORD = re.compile(r"\bh[1-6]\b|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+ROW_END = "\0"  # The parser leaves none in a page.
+_CAMEL_HUMP = re.compile(r"[A-Z](?<=[a-z].)")
+# All but letters, and the digits of headings and grids, parts words.
+_NAME_CHARACTERS = bytes(code if code in b"\x00abcdefghijklmnopqrstuvwxyz123456" else 32 for code in range(256))
 # Boilerplate gives itself away in its first words.
-_OPENING_WORDS, _OPENING_CHARACTERS = 7, 60
+_OPENING_CHARACTERS = 40
 # Characters outside links that make a block a sentence of prose.
 _SENTENCE = 60
 # The classes of characters that are counted. All others are class 0.
@@ -57,21 +63,23 @@ def names_of(outline: Outline, clues: Clues) -> list[str]:
     return [*names, clues.names]
 
 
-def name_tokens(names: str) -> set[str]:
-    """The words in names such as "entry-content mainColumn"."""
-    return {word.lower() for word in _NAME_WORD.findall(names)}
+def name_tokens(names: Iterable[str]) -> list[str]:
+    """The words in names such as "entry-content mainColumn", with `ROW_END` between one row's and the next's."""
+    spaced = _CAMEL_HUMP.sub(lambda hump: f" {hump[0]}", f" {ROW_END} ".join(names))
+    return spaced.encode("ascii", "replace").lower().translate(_NAME_CHARACTERS).decode().split()
 
 
-def text_tokens(text: str) -> list[str]:
-    """A block's first words, and its last character."""
-    return [*text[:_OPENING_CHARACTERS].lower().split(None, _OPENING_WORDS)[:_OPENING_WORDS], f" {text[-1]}"]
+def text_tokens(texts: Iterable[str]) -> list[str]:
+    """The same for each block's first words and last character."""
+    return f" {ROW_END} ".join([f"{text[:_OPENING_CHARACTERS]} ${text[-1]}" for text in texts]).lower().split()
 
 
 def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
     """Measure each block and box of a page that has text."""
-    every, count = [*outline.blocks, *outline.boxes], len(outline.blocks)
-    starts, ends = np.array([box.start for box in every]), np.array([box.end for box in every])
-    parents = np.array([box.parent for box in every])
+    count = len(outline.blocks)
+    starts, ends, parents = (
+        np.fromiter(map(attrgetter(name), chain(outline.blocks, outline.boxes)), int) for name in ("start", "end", "parent")
+    )
     amounts = _amounts(outline, clues)
     running = np.zeros((count + 1, amounts.shape[1]))
     amounts.cumsum(0, out=running[1:])
@@ -92,7 +100,7 @@ def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
             running[starts, :2] / whole,
             1 - running[ends, :2] / whole,
             np.arcsinh(from_heading / 100) / 3,
-            np.log([[alike[name]] for name in names]) / 3,
+            np.log(np.fromiter(map(alike.get, names), float))[:, None] / 3,
             starts[:, None] == starts[count + parents, None],
             ends[:, None] == ends[count + parents, None],
         ],
@@ -115,8 +123,8 @@ def _amounts(outline: Outline, clues: Clues) -> Floats:
     """For each block: its size, its prose, three flags, and then the parts of its size that are of some sort."""
     texts = [block.text for block in outline.blocks]
     lengths, classes = np.array(list(map(len, texts))), _WIDE + 1
-    codes = np.minimum(np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32), 0xFFFF)
-    cells = np.repeat(np.arange(0, classes * len(texts), classes), lengths) + _CLASS_OF[codes]
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32)
+    cells = np.repeat(np.arange(0, classes * len(texts), classes), lengths) + _CLASS_OF.take(codes, mode="clip")
     characters = np.bincount(cells, minlength=classes * len(texts)).reshape(-1, classes)
     size = lengths + 2 * characters[:, _WIDE]
     linked = size * np.minimum(np.array([block.linked for block in outline.blocks]) / lengths, 1)
@@ -124,10 +132,10 @@ def _amounts(outline: Outline, clues: Clues) -> Floats:
     columns = [
         size,
         (size - linked) * (size - linked >= _SENTENCE),
-        [len(title) < 3 * len(text) and text in title for text in texts],
-        [block.tag == "h1" for block in outline.blocks],
-        [opening in text for text in texts],
+        np.fromiter(map(title.__contains__, texts), bool) & (len(title) < 3 * lengths),
+        np.array([block.tag == "h1" for block in outline.blocks]),
+        np.array([opening in text for text in texts]),
         linked,
-        size * [seen[text] > 1 for text in texts],
+        size * (np.fromiter(map(seen.get, texts), int) > 1),
     ]
     return floats(np.hstack([np.array(columns).T, characters[:, 1:_WIDE]]))

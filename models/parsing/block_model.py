@@ -1,42 +1,41 @@
 """The fitted model that tells main text from boilerplate, and a listing from a document."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from importlib import resources
-from itertools import accumulate, chain
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from thresher.models.arrays import Floats, sigmoid, unpack_arrays
-from thresher.models.parsing.block_features import Layout, name_tokens, text_tokens
+from thresher.models.arrays import Floats, Integers, distinct, sigmoid, unpack_arrays
+from thresher.models.parsing.block_features import ROW_END, Layout, name_tokens, text_tokens
 from thresher.models.parsing.block_network import forward
 
 FILE = "block_model.npz"
-# The pages of a site repeat their names and their boilerplate.
-_REMEMBERED = 20_000
+_UNKNOWN, _NEXT_ROW = -1, -2
 
 
 class Vocabulary:
     """The tokens that have a vector: first those of names, and then those of text."""
 
     def __init__(self, names: Sequence[str], words: Sequence[str]) -> None:
-        self.names = {name: row for row, name in enumerate(names)}
-        self.words = {word: row for row, word in enumerate(words, len(names))}
-        self._name_rows = lru_cache(_REMEMBERED)(self._rows_of_names)
+        self._names = {name: column for column, name in enumerate(names)} | {ROW_END: _NEXT_ROW}
+        self._words = {word: column for column, word in enumerate(words, len(names))} | {ROW_END: _NEXT_ROW}
+        self._size = len(names) + len(words)
 
     def bags(self, names: Sequence[str], texts: Sequence[str]) -> csr_array:
         """A row for each block and box, with a one for each of its tokens."""
-        rows, known = list(map(self._name_rows, names)), self.words
-        for place, text in enumerate(texts):
-            rows[place] += tuple(filter(None, map(known.get, text_tokens(text))))
-        tokens = np.fromiter(chain.from_iterable(rows), np.int32)
-        starts = np.fromiter(accumulate(map(len, rows), initial=0), np.int32)
-        return csr_array((np.ones(len(tokens), np.float32), tokens, starts), (len(rows), len(self.names) + len(known)))
+        cells = [self._cells(name_tokens(names), self._names), self._cells(text_tokens(texts), self._words)]
+        rows, columns = np.divmod(distinct(np.concatenate(cells)), self._size)
+        starts = np.searchsorted(rows, np.arange(len(names) + 1))
+        return csr_array((np.ones(len(rows), np.float32), columns, starts), (len(names), self._size))
 
-    def _rows_of_names(self, names: str) -> tuple[int, ...]:
-        return tuple(sorted(self.names[token] for token in name_tokens(names) if token in self.names))
+    def _cells(self, tokens: list[str], known: dict[str, int]) -> Integers:
+        columns = np.fromiter(map(known.get, tokens, repeat(_UNKNOWN)), np.int64, len(tokens))
+        cells: Integers = np.cumsum(columns == _NEXT_ROW) * self._size + columns
+        return cells[columns >= 0]
 
 
 class BlockModel:

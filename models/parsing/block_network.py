@@ -9,7 +9,8 @@ from typing import Any
 
 from thresher.models.parsing.block_features import Layout
 
-STEPS = 3
+import os
+STEPS = int(os.environ.get("ST", 2))
 
 
 def forward(xp: ModuleType, layer: Callable[[str, Any], Any], bags: Any, page: Layout) -> tuple[Any, Any]:

@@ -14,6 +14,9 @@ _INLINE = frozenset(
 _STRUCK = frozenset({"del", "s", "strike"})
 _ORNAMENTS = frozenset({"img", "hr"})
 _PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
+_LISTS = frozenset({"ul", "ol", "nav"})
+# Each list that is tried as a list of links is read once more, so the tries stop at this depth of elements.
+_DEEPEST_LIST = 40
 # Style sheets often set these apart, so two in a row may be two words with no space between them.
 _SPACED = frozenset({"a", "span", "time", "label", "small"})
 _DESCRIBING = frozenset({"class", "id", "role", "itemprop", "itemtype", "aria-label", "rel", "data-testid"})
@@ -109,6 +112,8 @@ def read_outline(root: Node) -> Outline:
                     if tag in _PREFORMATTED:
                         builder.add_preformatted(node)
                         continue
+                    if tag in _LISTS and len(stack) < _DEEPEST_LIST and builder.add_link_list(node):
+                        continue
                     stack.append((children, node, builder.tag, len(builder.outline.blocks)))
                     builder.tag = tag
                 children = iter(node)
@@ -126,6 +131,11 @@ def read_outline(root: Node) -> Outline:
                     builder.end_block()
                 builder.tag = tag
                 builder.enclose(element, start)
+
+
+def _tidy(text: str) -> str:
+    text = " ".join((text if text.isascii() else _INVISIBLE.sub("", text)).split())
+    return "\n".join(filter(None, map(str.strip, text.split(_BREAK)))) if _BREAK in text else text
 
 
 def _is_new_word(node: Text, before: str, text: str) -> bool:
@@ -164,11 +174,7 @@ class _Builder:
             pieces.append(_BREAK)
 
     def end_block(self) -> None:
-        text = "".join(self.pieces)
-        text = " ".join((text if text.isascii() else _INVISIBLE.sub("", text)).split())
-        if _BREAK in text:
-            text = "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
-        if text:
+        if text := _tidy("".join(self.pieces)):
             self._add(text, self.tag, self.linked, self.opening, self.nodes.copy())
         self.pieces.clear()
         self.nodes.clear()
@@ -180,6 +186,18 @@ class _Builder:
         if text := element.text.rstrip().lstrip("\n"):
             self._add(text, "pre", sum(len(link.text) for link in element.select("a[href]")), (), [])
             self.outline.blocks[-1].elements.append(element)
+
+    def add_link_list(self, element: Element) -> bool:
+        """Take a list with nothing but plain links as one block. Menus would be most of a page's blocks otherwise."""
+        anchors = [link.text for link in element.select("a[href]")]
+        if len(anchors) < 2 or "".join("".join(anchors).split()) != "".join(element.text.split()):
+            return False
+        if element.select_one("a :is(div, p, br, h1, h2, h3, h4, h5, h6)"):
+            return False
+        if text := _tidy(_BREAK.join(anchors)):
+            self._add(text, element.tag, len(text), (), [])
+            self.outline.blocks[-1].elements.append(element)
+        return True
 
     def enclose(self, element: Element, start: int) -> None:
         """Close an element that began at a block."""
