@@ -13,6 +13,10 @@ from thresher.models.parsing.outline import Block, Box, Outline
 # Lost text is worse than a stray line, so the bar is below one half.
 _IS_TEXT = 0.4
 _LINES = frozenset({"li", "dt", "dd", "td", "th"})
+_GROUPS = frozenset({"table", "ul", "ol", "dl"})
+# A table with fewer of its blocks straight in cells lays out a page, and a list of that sort holds posts or cards.
+_MOSTLY_ITEMS = 0.8
+_PROSE = frozenset({"p", "pre", "h2", "h3", "h4", "li"})
 _CELLS = frozenset({"td", "th"})
 
 
@@ -30,8 +34,23 @@ def choose_main_text(outline: Outline, clues: Clues) -> MainText:
         return MainText([], is_listing=False)
     names, texts = names_of(outline, clues), [block.text for block in outline.blocks]
     chances, listing = load_block_model().predict(layout_of(outline, clues, names), names, texts)
-    is_kept = chances >= min(_IS_TEXT, chances.max() / 2)
-    return MainText(is_kept.tolist(), is_listing=listing > 0.5)
+    is_kept = (chances >= min(_IS_TEXT, chances.max() / 2)).tolist()
+    _close_gaps(outline, is_kept)
+    return MainText(is_kept, is_listing=listing > 0.5)
+
+
+def _close_gaps(outline: Outline, is_kept: list[bool]) -> None:
+    """Keep the whole of a list or table that is mostly kept, and a paragraph between two kept siblings."""
+    blocks = outline.blocks
+    for box in outline.boxes:
+        size = box.end - box.start
+        if size / 2 <= sum(is_kept[box.start : box.end]) < size and any(part.tag in _GROUPS for part in box.elements):
+            items = [block.start for block in blocks[box.start : box.end] if block.tag in _LINES]
+            for place in items if len(items) > _MOSTLY_ITEMS * size else ():
+                is_kept[place] = True
+    for before, block, after in zip(blocks, blocks[1:], blocks[2:], strict=False):
+        if is_kept[before.start] and is_kept[after.start] and before.parent == block.parent == after.parent:
+            is_kept[block.start] |= block.tag in _PROSE
 
 
 def plain_text(blocks: Sequence[Block]) -> str:

@@ -77,9 +77,9 @@ def to_markdown(root: Element, base_url: str) -> str:
     page = root.extract().wrap(Element("div"))
     _replace_odd_characters(page)
     fallbacks = set(page.select("noscript img"))  # Often copies of the lazy images before them.
-    elements = _simplify(page)
-    for pre in elements["pre"]:
+    for pre in page.select("pre, listing, plaintext, xmp"):
         _flatten_code(pre)
+    elements = _simplify(page)
     for formula in elements["var"]:
         _delimit(formula)
     _rewrite_images(elements["img"], fallbacks, base_url)
