@@ -16,6 +16,7 @@ from fitting.examples import Example, read_example
 # Words that most often name boilerplate, but also name wrappers, and sections after their headings.
 _MISLEADING = "sidebar related cookie legal social share comments menu nav footer header banner teaser widget".split()
 _INTRUDER = re.compile(r"<[^>]*(?:comment|share|related|newsletter|promo|advert)", re.IGNORECASE)
+_KINDS = {"article": 0.68, "thread": 0.08, "plain": 0.14, "listing": 0.1}
 _WRAPPERS = ("main", "article", "div", "div", "section", "form", "noscript", "td", "x-page")
 _NAMES = ("", "", "", "content", "post", "entry-content", "page", "container", "story", "inner", "text")
 _PARTS = (
@@ -40,16 +41,34 @@ _PARTS = (
     '<section id="{misleading}"><p>{short}</section>',
     '<aside class="note"><p>{short}</aside>',
 )
+# What a page that was written by hand holds besides. With no template around them, these are text too.
+_PLAIN_PARTS = (
+    "<ul><li><a href=a>{words}</a><li><a href=b>{words}</a><li><a href=c>{word}</a></ul>",
+    "<h3>{words}</h3><ul><li><a href=a>{words}</a> {short}<li><a href=b>{words}</a></ul>",
+    "<h2><a href=a>{words}</a></h2>",
+    "<p>{words} <a href=a>{words}</a>",
+    "<center><b>{words}</b><br>{words} {number}</center><hr>",
+    "<address>{words}<br>{word} {number}</address>",
+    "<font size=2>{short}</font><br><br>",
+)
+_ENTRIES = (
+    "<li><a href=a>{words}</a></li>",
+    "<li>{number} <a href=a>{short}</a></li>",
+    "<p><a href=a>{short}</a></p>",
+    "<article><h2><a href=a>{words}</a></h2><p>{short} {short}</p></article>",
+    "<div><h3><a href=a>{short}</a></h3><time>{number}</time></div>",
+)
 
 
 def drills(donors: Sequence[Example], count: int, *, random_state: int) -> Iterator[Example]:
     """Pages whose words and boilerplate all come from `donors`."""
     writer = _Writer(donors, random.Random(random_state))
     for _ in range(count):
-        example, outline = read_example("drills", f"http://drill.test/{writer.path()}", writer.page().encode(), "")
+        kind = writer.choose_kind()
+        example, outline = read_example("drills", writer.url(), writer.page(kind).encode(), "")
         nodes = (block.elements[0] if block.elements else block.nodes[0].parent for block in outline.blocks)
         example.labels = np.array([node.closest("[data-boilerplate]") is None for node in nodes], float)
-        example.is_listing = False
+        example.is_listing = {"listing": True, "plain": None}.get(kind, False)
         yield example
 
 
@@ -80,36 +99,44 @@ class _Writer:
             }[name]
         )
 
-    def path(self) -> str:
-        return self._chance.choice(["", "a/", "docs/a.html", "blog/a", "a"])
+    def choose_kind(self) -> str:
+        return self._chance.choices(list(_KINDS), list(_KINDS.values()))[0]
 
-    def page(self) -> str:
+    def url(self) -> str:
+        return "http://drill.test/" + self._chance.choice(["", "a/", "docs/a.html", "blog/a", "a"])
+
+    def page(self, kind: str) -> str:
         chance = self._chance
         self._prose = chance.choice(self._articles)
         title = self["words"].capitalize()
-        body = (f"<h1>{title}</h1>" if chance.random() < 0.7 else "") + self._body()
-        is_wrapped = chance.random() < 0.85
-        if is_wrapped and chance.random() < 0.2:
+        body = (f"<h1>{title}</h1>" if chance.random() < 0.7 else "") + self._body(kind)
+        if kind == "plain":
+            return f"<title>{title}</title>{body}"
+        if kind == "article" and chance.random() < 0.2:
             body += self._marked(chance.choice(self._intruders))
-        for _ in range(chance.randint(1, 3) * is_wrapped):
+        for _ in range(chance.choice([0, 1, 1, 2, 2, 3, 3])):
             body = self._wrapped(body)
-            if chance.random() < 0.3:
+            if chance.random() < 0.4:
                 body = self._boilerplate(1) + body + self._boilerplate(2)
         menu = "".join(f'<a href="/">{self["word"]}</a> ' for _ in range(chance.randint(1, 5)))
         before = self._marked(f"<nav>{menu}</nav>") * (chance.random() < 0.7)
         after = self._marked(f"<footer><p>{self['words']}</footer>") * (chance.random() < 0.7)
         return f"<title>{title}</title>{before}{body}{after}"
 
-    def _body(self) -> str:
+    def _body(self, kind: str) -> str:
         chance = self._chance
-        paragraphs = [f"<p>{escape(text)}</p>" for text in self._prose[: chance.choice([0, 1, 2, 3, 3, 5, 8])]]
-        if paragraphs and chance.random() < 0.15:  # A thread, whose replies are most of the page.
+        if kind == "listing":
+            entry = chance.choice(_ENTRIES)
+            entries = "".join(entry.format_map(self) for _ in range(chance.randint(3, 20)))
+            return f"<ul>{entries}</ul>" if entry.startswith("<li") else entries
+        if kind == "thread":
             tag, name = chance.choice(["article", "div", "li"]), chance.choice(["comment", "post", "message", "reply"])
-            replies = (f"<p>{escape(chance.choice(self._prose))}<p>{self['short']}" for _ in range(chance.randint(4, 9)))
-            return paragraphs[0] + "".join(f'<{tag} class="{name}"><div>{reply}</div></{tag}>' for reply in replies)
-        for _ in range(chance.randint(not paragraphs, 4)):
+            replies = [f"<p>{escape(chance.choice(self._prose))}<p>{self['short']}" for _ in range(chance.randint(5, 9))]
+            return replies[0] + "".join(f'<{tag} class="{name}"><div>{reply}</div></{tag}>' for reply in replies[1:])
+        paragraphs = [f"<p>{escape(text)}</p>" for text in self._prose[: chance.choice([0, 1, 2, 3, 3, 5, 8])]]
+        for _ in range(chance.randint(not paragraphs, 4) + 4 * (kind == "plain")):
             place = chance.choice([len(paragraphs), chance.randint(0, len(paragraphs))])
-            paragraphs.insert(place, chance.choice(_PARTS).format_map(self))
+            paragraphs.insert(place, chance.choice(_PLAIN_PARTS if kind == "plain" else _PARTS).format_map(self))
         return "".join(paragraphs)
 
     def _wrapped(self, body: str) -> str:

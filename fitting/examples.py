@@ -1,7 +1,6 @@
 """Pages with a label for each block, to fit the main-text model on."""
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.webs import SHARED
+from benchmarks.labelled import pages
 from thresher.models.arrays import Floats
 from thresher.models.parsing.block_features import Layout, layout_of, names_of
 from thresher.models.parsing.head import read_head
@@ -18,10 +17,6 @@ from thresher.models.parsing.outline import Outline, read_outline
 from thresher.models.parsing.tree import parse_tree, remove_unseen
 from thresher.models.web.sites import site_of_host
 from thresher.models.web.urls import host_of
-
-sys.path.append(str(SHARED / "pages"))
-
-import pages
 
 _RUN = 3  # Words in a row that a block must share with the label.
 
