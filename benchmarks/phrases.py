@@ -19,7 +19,8 @@ from sqlalchemy import text
 
 from benchmarks.measure import LOOPBACK, THRESHER
 from benchmarks.webs import print_table, testweb
-from thresher.models.text.tokens import bare, fold, split_chunk, split_chunks
+from thresher.models.text.stems import fold
+from thresher.models.text.tokens import bare, split_chunk, split_chunks
 from thresher.running import flows_ready
 from thresher.storage.crawl import open_crawl
 from thresher.storage.views import documents, phrase_lists

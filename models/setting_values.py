@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import SecretStr
 
+from thresher.models.text.codes import language_code
 from thresher.models.web.urls import origin_of, typed_url
 
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
@@ -73,10 +74,10 @@ def duration(value: Any) -> Any:
 
 
 def language(value: str) -> str:
-    """A language code. A region is dropped."""
-    if not (match := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", value.strip().lower())):
+    """A language code, as pages are labelled with it. A region is dropped."""
+    if not (re.fullmatch(r"[a-z]{2,3}(?:[-_]\w+)*", value.strip().lower()) and (code := language_code(value))):
         raise ValueError(f"{value!r} is not a language code such as en or zh")
-    return match[1]
+    return code
 
 
 def contact(value: str) -> str:

@@ -18,7 +18,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0004"
+REVISION = "0006"
 
 
 class CleanText(TypeDecorator[str]):

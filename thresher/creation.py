@@ -134,7 +134,8 @@ def _has_imports(folder: Path, settings: Settings) -> bool:
 
 
 def _check_topic(folder: Path, settings: Settings, files: dict[str, bytes]) -> None:
-    if settings.topic and all(word in LISTED_STOP_WORDS or word.isdigit() for word in split_words(settings.topic)):
+    stop_words = LISTED_STOP_WORDS["en"]
+    if settings.topic and all(word in stop_words or word.isdigit() for word in split_words(settings.topic)):
         raise ThresherError(
             f"The topic {settings.topic!r} has only stop words. Give words that say what the pages are about."
         )

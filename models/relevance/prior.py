@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from hashlib import shake_128
 from importlib.metadata import distribution
 
 import numpy as np
@@ -10,8 +11,9 @@ from safetensors.numpy import load_file
 from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
-from thresher.models.arrays import Floats, Integers, unit
+from thresher.models.arrays import Floats, Integers, floats, unit
 from thresher.models.text.general import general_language
+from thresher.models.text.stems import simplified
 
 DIMENSIONS = 256
 # About 15 MB, and nearly every keyword and anchor of a large crawl.
@@ -42,7 +44,17 @@ class Prior:
         return unit(counts @ self._table)
 
     def embed_keywords(self, words: Sequence[str], weights: Floats, language: str) -> Floats:
-        """The unit vector of a weighted bag of words."""
+        """The unit vector of a weighted bag of words.
+
+        Without a word list, nothing says what all text in a language shares, and any two texts would look alike. Each
+        term then gets a fixed random vector, so that a cosine approximates that of the weights.
+        """
+        general = general_language(language)
+        if not general.has_word_list:
+            digests = b"".join(shake_128(general.stem(word).encode()).digest(DIMENSIONS) for word in words)
+            return unit(floats(weights @ (np.frombuffer(digests, np.int8).reshape(-1, DIMENSIONS) + 0.5)))
+        if language == "zh":
+            words = list(map(simplified, words))
         return self.centre(self._weighted_sum(words, weights), language)
 
     def centre(self, vectors: Floats, language: str) -> Floats:

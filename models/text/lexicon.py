@@ -15,18 +15,19 @@ from numpy.typing import NDArray
 from thresher.models.hashing import hash31
 from thresher.models.text.general import general_language
 from thresher.models.text.search_terms import spell_terms
-from thresher.models.text.tokens import bare, fold, has_han, spaced_out, split_chunk, split_chunks
+from thresher.models.text.stems import fold
+from thresher.models.text.tokens import bare, is_unspaced, spaced_out, split_chunk, split_chunks
 
 Tokens: TypeAlias = NDArray[np.void]
 TOKEN = np.dtype(
     [
-        ("word", "<u4"),  # Hash of the folded word; zero for a break.
+        ("word", "<u4"),  # Hash of the word, folded alike in every language; zero for a break.
         ("term", "<u4"),  # Hash of its stem.
         ("entry", "<u4"),  # Its place in the lexicon's lists.
         ("idf", "<f4"),  # Zero for breaks, stop words and numbers.
         ("capital", "?"),
         ("stop", "?"),
-        ("han", "?"),
+        ("unspaced", "?"),
     ],
     align=True,
 )
@@ -43,6 +44,7 @@ class Lexicon(dict[str, bytes]):
     """The chunks seen so far in one language. A token's `entry` is valid in this lexicon only."""
 
     def __init__(self, language: str) -> None:
+        self._language = language
         self._general = general_language(language)
         self._lock = threading.Lock()
         self.written = ["", ""]  # With its glue in front.
@@ -65,21 +67,22 @@ class Lexicon(dict[str, bytes]):
 
     def indexed_terms(self, text: str, tokens: Tokens | None = None) -> str:
         """A text as the full-text index takes it. Its tokens, if they are at hand, save reading it again."""
-        if tokens is None or tokens["han"].any():
+        if tokens is None or tokens["unspaced"].any():
             tokens = self.read(spaced_out(text))
         return spell_terms(tokens["term"][tokens["word"] != 0].tobytes())
 
     def __missing__(self, chunk: str) -> bytes:
-        packed = b"".join([self._packed.get(token) or self._add(token) for token in split_chunk(chunk)])
+        tokens = split_chunk(chunk, self._language)
+        packed = b"".join([self._packed.get(token) or self._add(token) for token in tokens])
         if len(chunk) < 32:  # Longer ones, such as Chinese sentences, do not come again.
             self[chunk] = packed
         return packed
 
     def _add(self, token: str) -> bytes:
         written = bare(token)
-        word = fold(written)
+        word = fold(written, self._language)
         term = self._general.stem(word)
-        stop = word in self._general.stop_words
+        stop = self._general.is_stop_word(word)
         has_meaning = (
             not stop and not word[0].isdigit() and (len(word) > 1 or not word.isascii()) and len(word) <= _LONGEST_WORD
         )
@@ -89,7 +92,7 @@ class Lexicon(dict[str, bytes]):
             self.written.append(token)
             self.words.append(word)
         packed = self._packed[token] = _PACK(
-            hash31(word), hash31(term), entry, idf, written[0].isupper(), stop, has_han(written)
+            hash31(fold(written)), hash31(term), entry, idf, written[0].isupper(), stop, is_unspaced(written)
         )
         return packed
 

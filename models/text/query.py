@@ -1,13 +1,17 @@
 """Read a search query, and find the passage of a page that answers it."""
 
 import re
+from collections import deque
 from collections.abc import Iterable
+from functools import cache, partial
 
 from thresher.models.errors import ThresherError
-from thresher.models.text.search_terms import search_terms
-from thresher.models.text.tokens import spaced_out, split_words, stemmer
+from thresher.models.text.search_terms import search_stems, search_terms
+from thresher.models.text.tokens import UNSPACED, spaced_out, split_words, visible
 
 _PART = re.compile(r'["“”„]([^"“”„]+)["“”]|([^\s"“”„]+)')
+# Between spaces, or one letter of an unspaced script with the vowel and tone marks after it.
+_PIECE = re.compile(rf"[{UNSPACED}](?:(?=\W)[{UNSPACED}])*|[^\s{UNSPACED}]+")
 MOST_WORDS = 64
 _BEFORE, _AFTER = 60, 140
 
@@ -27,21 +31,25 @@ def stemmings(runs: list[str], languages: Iterable[str]) -> list[tuple[str, ...]
 
 def snippet(text: str, runs: list[str], language: str) -> str:
     """The passage around the longest run that the text has, or else its opening."""
-    stem, start = stemmer(language), 0
-    for run in map(_words, sorted(runs, key=len, reverse=True)):
-        # A stem is not always a prefix of its word: "flies" gives "fli", but "fly" does too.
-        starts = [re.escape(_shared_start(word, stem(word))).replace("'", "['’]") for word in run]
-        if match := re.search(
-            r"(?<![a-z])" * run[0].isascii() + r"[^\W\u3040-\u9fff]{0,8}\W{0,4}".join(starts), text, re.IGNORECASE
-        ):
-            start = max(match.start() - _BEFORE, 0)
-            break
+    text = visible(text)
+    start = max(_find(text, runs, language) - _BEFORE, 0)
     passage = " ".join(text[start : start + _BEFORE + _AFTER].split())
     return f"{'…' * (start > 0)}{passage}{'…' * (start + _BEFORE + _AFTER < len(text))}"
 
 
-def _shared_start(word: str, stem: str) -> str:
-    return next((stem[:length] for length in range(len(stem), 0, -1) if word.startswith(stem[:length])), word)
+def _find(text: str, runs: list[str], language: str) -> int:
+    """Where the longest run that a text has first stands, by the terms that the index matches."""
+    stems_of = cache(partial(search_stems, language=language))
+    for wanted in map(stems_of, sorted(runs, key=len, reverse=True)):
+        stems: deque[str] = deque(maxlen=len(wanted))
+        starts: deque[int] = deque(maxlen=len(wanted))
+        for piece in _PIECE.finditer(text):
+            for stem in stems_of(piece[0]):
+                stems.append(stem)
+                starts.append(piece.start())
+                if stem == wanted[-1] and list(stems) == wanted:
+                    return starts[0]
+    return 0
 
 
 def _words(run: str) -> list[str]:

@@ -1,18 +1,29 @@
-"""Split text into words, in any language, and stem them."""
+"""Split text into words, in any language."""
 
 import re
-import threading
 import unicodedata
-from collections.abc import Callable
 from functools import cache
 
-import Stemmer
+from thresher.models.text.segmenters import cut_by_icu, cut_chinese, cut_korean
+from thresher.models.text.stems import fold
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
 _HIRAGANA, _KATAKANA = "\u3041-\u309f", "\u30a1-\u30fa\u30fc"
 # Accents and vowel signs are no letters to the re module, but they belong to their word.
 _MARKS = "".join(chr(code) for code in range(0x300, 0x2000) if unicodedata.category(chr(code))[0] == "M")
-_HAS_HAN = re.compile(f"[{_HAN}]")
+_HANGUL = "\uac00-\ud7a3"
+_SOUTHEAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"  # Thai, Lao, Burmese, Khmer.
+# The scripts in which a space, if there is one, is not the only end of a word.
+UNSPACED = f"{_HAN}{_HIRAGANA}{_KATAKANA}{_HANGUL}{_SOUTHEAST_ASIAN}"
+_UNSPACED_LETTER = re.compile(f"[{UNSPACED}][{_MARKS}]*")
+# Soft hyphens, zero-width spaces and joiners, direction marks and variation selectors. In Persian the non-joiner stays,
+# as it stands for a space.
+_INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u180e\u200b\u200d-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
+    "|\u200c(?<![\u0600-\u06ff].)"
+)
+# Half-width katakana, and kana and Hangul that are written in parts.
+_UNCOMPOSED = re.compile("[\uff66-\uff9f\u1100-\u11ff]+|[\u3041-\u30ff][\u3099\u309a]")
 LINE_BREAK = "¶"
 
 
@@ -29,8 +40,16 @@ def _token_pattern(run: str, *scripts: str) -> str:
 
 
 _LETTER = f"[^\\W_{_HAN}{_HIRAGANA}{_KATAKANA}]"
-_TOKEN = re.compile(_token_pattern(f"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*", _HAN, _HIRAGANA, _KATAKANA))
+_RUN = f"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*"
+_JAPANESE = f"{_HAN}{_HIRAGANA}{_KATAKANA}々"  # One word may be in all of them.
 _ASCII_TOKEN = re.compile(_token_pattern("[A-Za-z0-9]+"), re.ASCII)  # The same on ASCII, with far smaller classes.
+# For each language, the runs of text to cut further, and what cuts them. Any other has only its Chinese cut.
+_CHINESE = re.compile(f"([{_HAN}]+)"), cut_chinese
+_SEGMENTERS = {
+    "ja": (re.compile(f"([{_JAPANESE}]+)"), cut_by_icu),
+    "ko": (re.compile(f"([{_HANGUL}]+)"), cut_korean),
+    **dict.fromkeys(("th", "lo", "my", "km"), (re.compile(f"([{_SOUTHEAST_ASIAN}]+)"), cut_by_icu)),
+}
 
 
 def split_chunks(text: str) -> list[str]:
@@ -38,7 +57,7 @@ def split_chunks(text: str) -> list[str]:
     return text.replace("\n", f" {LINE_BREAK} ").split()
 
 
-def split_chunk(chunk: str) -> list[str]:
+def split_chunk(chunk: str, language: str = "") -> list[str]:
     """The tokens of one run of text. Chunks repeat a great deal, so callers cache this.
 
     A token is a word as it was written, after what joins it to the word before: a space, a hyphen or
@@ -46,27 +65,35 @@ def split_chunk(chunk: str) -> list[str]:
     """
     if chunk.isascii():
         return [f" {chunk}"] if chunk.isalpha() else _ASCII_TOKEN.findall(f" {chunk}")
-    tokens: list[str] = _TOKEN.findall(f" {chunk}")
-    if len(chunk) == 1 or not has_han(chunk):
+    chunk = visible(chunk)
+    tokens: list[str] = _token_regex(is_japanese=language == "ja").findall(f" {chunk}") if chunk else []
+    runs, cut = _SEGMENTERS.get(language, _CHINESE)
+    if len(chunk) == 1 or not runs.search(chunk):
         return tokens
-    import rjieba  # Its dictionary takes 100 MB, which most crawls never need.
-
     segmented = []
     for token in tokens:
         word = bare(token)
-        first, *rest = rjieba.cut(word) if _HAS_HAN.match(word) else [word]
+        parts = filter(None, runs.split(word))
+        first, *rest = [piece for part in parts for piece in (cut(part) if runs.match(part) else [part])] or [""]
         segmented += [token.removesuffix(word) + first, *rest]
     return segmented
 
 
-def has_han(text: str) -> bool:
-    """Whether a text has any Chinese character."""
-    return not text.isascii() and bool(_HAS_HAN.search(text))
+def visible(text: str) -> str:
+    """Text without the unseen characters that would split its words, and with one form of each kana and syllable."""
+    if text.isascii():
+        return text
+    return _UNCOMPOSED.sub(lambda run: unicodedata.normalize("NFKC", run[0]), _INVISIBLE.sub("", text))
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether a text has a letter that `spaced_out` sets apart."""
+    return not text.isascii() and bool(_UNSPACED_LETTER.search(text))
 
 
 def spaced_out(text: str) -> str:
-    """Text with each Chinese character on its own. Search takes it so, to find a word inside a longer one."""
-    return text if text.isascii() else _HAS_HAN.sub(r" \g<0> ", text)
+    """Text with each letter of the unspaced scripts on its own. Search takes it so, to find a word in a longer one."""
+    return text if text.isascii() else _UNSPACED_LETTER.sub(r" \g<0> ", visible(text))
 
 
 def bare(token: str) -> str:
@@ -74,28 +101,17 @@ def bare(token: str) -> str:
     return token.lstrip(" -")
 
 
-def split_words(text: str) -> list[str]:
+def split_words(text: str, language: str = "") -> list[str]:
     """The words of a text, folded."""
-    return [fold(bare(token)) for chunk in text.split() for token in split_chunk(chunk) if token]
+    return [fold(bare(token), language) for chunk in text.split() for token in split_chunk(chunk, language) if token]
 
 
-def fold(word: str) -> str:
-    """The form under which a word is compared: lower case, with one kind of apostrophe."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).lower().replace("’", "'")
+def phrase_words(spelling: str, language: str) -> str:
+    """The words of a phrase, folded as for their hashes, with spaces between."""
+    tokens = (token for chunk in spelling.split() for token in split_chunk(chunk, language))
+    return " ".join(fold(bare(token)) for token in tokens if token)
 
 
 @cache
-def stemmer(language: str) -> Callable[[str], str]:
-    """The Snowball stemmer for an ISO 639-1 code. Languages without one keep their words whole."""
-    # Chinese, Japanese and Korean text quotes English words, which the English stemmer alone changes.
-    try:
-        stem: Callable[[str], str] = Stemmer.Stemmer("en" if language in {"zh", "ja", "ko"} else language, 0).stemWord
-    except KeyError:
-        return str
-    lock = threading.Lock()  # A stemmer keeps state while it works.
-
-    def stem_word(word: str) -> str:
-        with lock:
-            return stem(word) or word
-
-    return stem_word
+def _token_regex(*, is_japanese: bool) -> re.Pattern[str]:
+    return re.compile(_token_pattern(_RUN, *([_JAPANESE] if is_japanese else [_HAN, _HIRAGANA, _KATAKANA])))

@@ -46,6 +46,12 @@ def texts_of(connection: Connection, numbers: Iterable[int]) -> Iterator[tuple[i
         yield number, language, title, decompress(text).decode()
 
 
+def languages_of(connection: Connection, numbers: Iterable[int]) -> dict[int, str]:
+    """The languages of pages, by number."""
+    query = select(pages.c.number, pages.c.language).where(among(connection, pages.c.number, numbers))
+    return dict(connection.execute(query).all())
+
+
 def _words(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[int, Integers]:
     rows = connection.execute(query.order_by(words.c.page))
     return {number: np.frombuffer(decompress(packed), "<u4") for number, packed in rows}

@@ -11,9 +11,9 @@ from thresher.models.arrays import Integers, contains, distinct, find
 from thresher.models.phrases.candidates import Candidates
 from thresher.models.phrases.promotion import Sightings
 from thresher.models.phrases.spread import Spread, site_codes
-from thresher.models.text.tokens import split_words
+from thresher.models.text.tokens import phrase_words
 from thresher.storage import Connection, facts
-from thresher.storage.corpus import candidates, phrases
+from thresher.storage.corpus import candidates, phrases, texts
 from thresher.storage.crawl import Crawl
 from thresher.storage.facts import Fact
 from thresher.tasks.step import step
@@ -30,7 +30,7 @@ def promote(crawl: Crawl) -> int:
         last_page, watermark = facts.read(connection, Fact.LAST_PAGE, 0), facts.read(connection, Fact.PROMOTED_TO, 0)
         spread, promoted = phrases.spread(connection), phrases.promoted(connection).keys
         shown_again = candidates.uncounted(connection)
-        spellings: dict[int, str] = {}
+        spellings: dict[int, tuple[str, str]] = {}
         for sightings in _sightings_of_keys(connection, spread, candidates.is_new(watermark) if watermark else None):
             keys = sightings.spread_to(spread.needed)
             spellings |= _usual_spellings(connection, sightings.examples(keys[~contains(promoted, keys)]))
@@ -38,8 +38,8 @@ def promote(crawl: Crawl) -> int:
         phrases.promote(
             connection,
             list(spellings),
-            list(spellings.values()),
-            [" ".join(split_words(phrase)) for phrase in spellings.values()],
+            [phrase for phrase, _ in spellings.values()],
+            [phrase_words(*spelling) for spelling in spellings.values()],
         )
         facts.write(connection, Fact.PROMOTED_TO, last_page)
         candidates.mark_counted(connection, shown_again)
@@ -112,15 +112,17 @@ def _read(connection: Connection, spread: Spread, *conditions: Any) -> Iterator[
         yield Sightings.of(numbers, numbers if spread.counts_pages else site_codes(sites), packed)
 
 
-def _usual_spellings(connection: Connection, examples: Sightings) -> dict[int, str]:
-    seen: defaultdict[int, Counter[str]] = defaultdict(Counter)
+def _usual_spellings(connection: Connection, examples: Sightings) -> dict[int, tuple[str, str]]:
+    """How each phrase is most often written, and in what language."""
+    seen: defaultdict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
     numbers = distinct(examples.pages).tolist()
     for start in range(0, len(numbers), _BATCH):
         written = {
             page: Candidates.unpack(packed).spellings
             for page, packed in candidates.of_pages(connection, numbers[start : start + _BATCH]).items()
         }
+        languages = texts.languages_of(connection, written)
         batch = examples.where(np.isin(examples.pages, list(written)))
         for key, page, place in zip(batch.keys.tolist(), batch.pages.tolist(), batch.places.tolist(), strict=True):
-            seen[key][written[page][place]] += 1
+            seen[key][written[page][place], languages[page]] += 1
     return {key: spellings.most_common(1)[0][0] for key, spellings in seen.items()}

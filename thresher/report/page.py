@@ -10,7 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from thresher.advice import advice
 from thresher.models.charts import harvest_chart, sparkline
-from thresher.models.text.tokens import split_words, stemmer
+from thresher.models.text.stems import stemmer
+from thresher.models.text.tokens import split_words
 from thresher.report import crawl_map
 from thresher.storage.crawl import open_snapshot
 from thresher.storage.views import documents, overview, paths, phrase_lists
