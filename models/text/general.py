@@ -11,7 +11,7 @@ import wordfreq
 from thresher.models.text.codes import WORDFREQ_CODES
 from thresher.models.text.segmenters import is_korean_ending
 from thresher.models.text.stems import normalise, stemmer
-from thresher.models.text.stop_words import LISTED_STOP_WORDS, is_japanese_ending
+from thresher.models.text.stop_words import FREQUENT_PLACES, LISTED_STOP_WORDS, is_japanese_ending
 
 # The length in words of a typical page, which turns a word's frequency into a document frequency.
 _PAGE_WORDS = 500
@@ -33,7 +33,7 @@ class GeneralLanguage:
         self._by_term: dict[str, float] = defaultdict(float)
         for word, frequency in frequencies.items():
             self._by_term[self.stem(word)] += frequency
-        frequent = {word for word, frequency in frequencies.items() if frequency > _STOP_FREQUENCY}
+        frequent = {word for word, frequency in frequencies.items() if frequency > _STOP_FREQUENCY} - FREQUENT_PLACES
         self._stop_words = LISTED_STOP_WORDS.get(language) or frequent | {"the", "of", "and", "'s"}
 
     def is_stop_word(self, word: str) -> bool:

@@ -22,7 +22,7 @@ _NO_LATIN_WORD = re.compile(rf"[\0-&(-@\[-`{{-\x7f\ud800-\udfff{_NOT_LATIN}]+")
 # Stop words are near half of English prose. Other languages share too few of them to reach this.
 _SURELY_ENGLISH = 0.25
 # The score that a declaration adds: what a few sure words would, and a share of the sample. So it stands over a short
-# text and over program code.
+# text, and over one that is like no language.
 _DECLARED_BYTES, _DECLARED_SHARE = 10, 0.15
 # The model mistakes close kin, such as Bosnian for Serbian, but then gives the right one this share of the best score.
 _KIN_SHARE = 0.03

@@ -10,7 +10,7 @@ import Stemmer
 
 from thresher.models.text.codes import STEMMER_CODES, language_code
 
-# Here I is the capital of ı, and İ that of i.
+# Here I is the capital of a dotless i, and İ that of i.
 _DOTLESS = frozenset({"tr", "az"})
 _HIRAGANA = "".join(map(chr, range(0x3041, 0x30A0)))
 
@@ -26,14 +26,15 @@ def fold(word: str, language: str = "") -> str:
 
 
 def normalise(word: str, language: str) -> str:
-    """A folded word as wordfreq lists it: ß as ss, ς as σ, Serbian in Latin letters, Chinese simplified, and so on."""
+    """A folded word as wordfreq lists it: no ß or final sigma, Serbian in Latin letters, Chinese simplified."""
     if word.isascii() or language == "en":
         return word
     if language == "zh":
         return simplified(word)
-    from wordfreq.preprocess import preprocess_text  # A tenth of a second, which most searches need not spend.
+    from langcodes import Language  # These take a tenth of a second, which most searches need not spend.
+    from wordfreq.preprocess import preprocess_text
 
-    return preprocess_text(word, language_code(language) or "en")
+    return preprocess_text(word, Language.get(language_code(language) or "en"))
 
 
 def simplified(text: str) -> str:

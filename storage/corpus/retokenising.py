@@ -52,7 +52,7 @@ def _renew_pages(connection: Connection, numbers: list[int]) -> None:
         update_rows(connection, words, page=[number], words=[compress(new.tobytes())])
         update_rows(connection, candidates, page=[number], packed=[found.pack()])
         if is_stale:
-            keywords = page_keywords(Document(subject=title), tokens, known)
+            keywords = page_keywords(Document(title=title), tokens, known)
             update_rows(
                 connection, features, page=[number], profile=[Profile.of(keywords, found.keys, language).pack()]
             )

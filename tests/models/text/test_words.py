@@ -52,7 +52,7 @@ def test_language_comes_from_the_words_before_the_label(text, declared, language
 def test_a_word_weighs_more_in_the_title_and_when_rare():
     known, document = (
         lexicon("en"),
-        Document(subject="heron", headings="warbler", text="the people saw a finch, a warbler and a heron"),
+        Document(title="heron", headings="warbler", text="the people saw a finch, a warbler and a heron"),
     )
     assert page_keywords(document, known.read(document.text), known).words[:3] == ["heron", "warbler", "finch"]
 
