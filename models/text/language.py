@@ -66,8 +66,9 @@ def _sample(text: str) -> str:
 
 
 def _code(label: str) -> str:
-    """The labels are Wikipedia's codes, in which als is Swiss German."""
-    return "gsw" if label == "__label__als" else language_code(label.removeprefix("__label__"))
+    """The labels are Wikipedia's codes, in which als is Swiss German, and sh is any of three languages."""
+    code = label.removeprefix("__label__")
+    return {"als": "gsw", "sh": ""}.get(code, language_code(code))
 
 
 @cache

@@ -9,6 +9,9 @@ from thresher.models.text.stop_words import KOREAN_ENDINGS
 # Up to four in a row, as in 학생-들-에게-서-는.
 _ENDINGS = re.compile(f"(?:{'|'.join(sorted(KOREAN_ENDINGS))}){{1,4}}")
 _LONGEST_ENDINGS = 8
+# ICU cuts a loanword that it lacks into scraps: one or two katakana beside more, or a lone Thai consonant.
+_SCRAPS = re.compile(r"^ [ァ-ー]{1,2} [ァ-ー]|[ァ-ー] [ァ-ー]{1,2} $| [ก-ฮ] $")
+_LONGEST_LOANWORD = 20
 
 
 def cut_chinese(run: str) -> list[str]:
@@ -23,7 +26,13 @@ def cut_by_icu(run: str) -> list[str]:
     """Japanese, Thai, Lao, Khmer or Burmese, by ICU's dictionary for the script."""
     from icu4py.breakers import WordBreaker
 
-    return list(WordBreaker(run, "en"))
+    words: list[str] = []
+    for piece in WordBreaker(run, "en"):
+        if words and len(words[-1]) < _LONGEST_LOANWORD and _SCRAPS.search(f" {words[-1]} {piece} "):
+            words[-1] += piece
+        else:
+            words.append(piece)
+    return words
 
 
 def cut_korean(run: str) -> list[str]:

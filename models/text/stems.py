@@ -1,6 +1,7 @@
 """From a written word to the term under which it is weighed and searched."""
 
 import gzip
+import re
 import threading
 import unicodedata
 from collections.abc import Callable
@@ -10,6 +11,8 @@ import Stemmer
 
 from thresher.models.text.codes import STEMMER_CODES, language_code
 
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
+_CHINESE = re.compile(f"[{HAN}]")
 # Here I is the capital of a dotless i, and İ that of i.
 _DOTLESS = frozenset({"tr", "az"})
 _HIRAGANA = "".join(map(chr, range(0x3041, 0x30A0)))
@@ -27,10 +30,10 @@ def fold(word: str, language: str = "") -> str:
 
 def normalise(word: str, language: str) -> str:
     """A folded word as wordfreq lists it: no ß or final sigma, Serbian in Latin letters, Chinese simplified."""
-    if word.isascii() or language == "en":
-        return word
-    if language == "zh":
+    if language != "ja" and _CHINESE.match(word):
         return simplified(word)
+    if word.isascii() or language in {"en", "zh"}:
+        return word
     from langcodes import Language  # These take a tenth of a second, which most searches need not spend.
     from wordfreq.preprocess import preprocess_text
 
@@ -52,7 +55,7 @@ def stemmer(language: str) -> Callable[[str], str]:
     lock = threading.Lock()  # A stemmer keeps state while it works.
 
     def term_of(word: str) -> str:
-        if not word.isascii() and language != "en":  # Case folding takes ΐ apart, and Snowball wants it whole.
+        if not word.isascii():  # Case folding takes ΐ apart, and Snowball wants it whole.
             word = unicodedata.normalize("NFC", normalise(word, language)) or word
         with lock:
             term = stem(word) or word

@@ -5,16 +5,15 @@ import unicodedata
 from functools import cache
 
 from thresher.models.text.segmenters import cut_by_icu, cut_chinese, cut_korean
-from thresher.models.text.stems import fold
+from thresher.models.text.stems import HAN, fold
 
-_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
 _HIRAGANA, _KATAKANA = "\u3041-\u309f", "\u30a1-\u30fa\u30fc"
 # Accents and vowel signs are no letters to the re module, but they belong to their word.
 _MARKS = "".join(chr(code) for code in range(0x300, 0x2000) if unicodedata.category(chr(code))[0] == "M")
 _HANGUL = "\uac00-\ud7a3"
 _SOUTHEAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"  # Thai, Lao, Burmese, Khmer.
 # The scripts in which a space, if there is one, is not the only end of a word.
-UNSPACED = f"{_HAN}{_HIRAGANA}{_KATAKANA}{_HANGUL}{_SOUTHEAST_ASIAN}"
+UNSPACED = f"{HAN}{_HIRAGANA}{_KATAKANA}{_HANGUL}{_SOUTHEAST_ASIAN}"
 _UNSPACED_LETTER = re.compile(f"[{UNSPACED}][{_MARKS}]*")
 # Soft hyphens, zero-width spaces and joiners, direction marks and variation selectors. In Persian the non-joiner stays,
 # as it stands for a space.
@@ -39,12 +38,12 @@ def _token_pattern(run: str, *scripts: str) -> str:
     return rf"((?:^ |(?<=\w)-)?(?:{'|'.join(words)}))|[\W_]+"
 
 
-_LETTER = f"[^\\W_{_HAN}{_HIRAGANA}{_KATAKANA}]"
+_LETTER = f"[^\\W_{HAN}{_HIRAGANA}{_KATAKANA}]"
 _RUN = f"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*"
-_JAPANESE = f"{_HAN}{_HIRAGANA}{_KATAKANA}々"  # One word may be in all of them.
+_JAPANESE = f"{HAN}{_HIRAGANA}{_KATAKANA}々"  # One word may be in all of them.
 _ASCII_TOKEN = re.compile(_token_pattern("[A-Za-z0-9]+"), re.ASCII)  # The same on ASCII, with far smaller classes.
 # For each language, the runs of text to cut further, and what cuts them. Any other has only its Chinese cut.
-_CHINESE = re.compile(f"([{_HAN}]+)"), cut_chinese
+_CHINESE = re.compile(f"([{HAN}]+)"), cut_chinese
 _SEGMENTERS = {
     "ja": (re.compile(f"([{_JAPANESE}]+)"), cut_by_icu),
     "ko": (re.compile(f"([{_HANGUL}]+)"), cut_korean),
@@ -114,4 +113,4 @@ def phrase_words(spelling: str, language: str) -> str:
 
 @cache
 def _token_regex(*, is_japanese: bool) -> re.Pattern[str]:
-    return re.compile(_token_pattern(_RUN, *([_JAPANESE] if is_japanese else [_HAN, _HIRAGANA, _KATAKANA])))
+    return re.compile(_token_pattern(_RUN, *([_JAPANESE] if is_japanese else [HAN, _HIRAGANA, _KATAKANA])))

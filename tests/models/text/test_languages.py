@@ -58,6 +58,7 @@ def test_a_typed_code_is_the_one_that_pages_get():
             "고양이가 지도와 딱따구리의 둥지에서는 Python을 공부합니다",
             "고양이 지도 딱따구리 둥지 python 공부",
         ),
+        ("ja", "リポジトリとデータベースサーバー", "リポジトリ データベース サーバー"),
         ("th", "นกกำลังสร้างรังและกินน้ำ", "นก สร้าง รัง กิน น้ำ"),
         ("zh", "這個森林裡沒有鳥類", "森林 鳥類"),
         ("tr", "İÇİN Işık ve İstanbul", "ışık istanbul"),
@@ -114,6 +115,7 @@ def test_the_persian_non_joiner_parts_words_as_a_space_does():
         ("tr", "İzmir", "izmir"),
         ("el", "ΔΡΟΜΟΣ", "δρόμος"),
         ("zh", "臺灣的鳥類", "鸟类"),
+        ("en", "鸟类", "鳥類"),
     ],
 )
 def test_a_query_has_the_terms_of_its_word_and_the_snippet_shows_it(language, written, query):
