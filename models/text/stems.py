@@ -30,9 +30,11 @@ def fold(word: str, language: str = "") -> str:
 
 def normalise(word: str, language: str) -> str:
     """A folded word as wordfreq lists it: no ß or final sigma, Serbian in Latin letters, Chinese simplified."""
+    if word.isascii():
+        return word
     if language != "ja" and _CHINESE.match(word):
         return simplified(word)
-    if word.isascii() or language in {"en", "zh"}:
+    if language in {"en", "zh"}:
         return word
     from langcodes import Language  # These take a tenth of a second, which most searches need not spend.
     from wordfreq.preprocess import preprocess_text
