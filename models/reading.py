@@ -45,6 +45,7 @@ class Page:
     """A page, analysed and packed for storage."""
 
     title: str
+    author: str
     site: str
     language: str
     encoding: str
@@ -55,6 +56,7 @@ class Page:
     bands: list[int]
     profile: bytes
     text: bytes  # Compressed, as are the words.
+    markdown: bytes | None  # Compressed with the text as its prefix. None if the document has only plain text.
     words: bytes
     candidates: bytes
     title_terms: str  # Stems, for the full-text index.
@@ -62,6 +64,11 @@ class Page:
     is_wall: bool = False
     canonical: int | None = None  # The id of another URL.
     expires_at: float | None = None
+
+    @property
+    def look_ups(self) -> list[int]:
+        """The bands in which its copies may be. Those of an earlier reader are also under the hash of their bytes."""
+        return [*self.bands, self.body_hash] if self.bands else []
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -118,8 +125,10 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
     words = page_words(tokens)
     candidates = extract_candidates(tokens, words, known)
     prints, bands = fingerprint(tokens["word"], document.title)
+    text, markdown = (written.encode("utf-8", "replace") for written in (document.text, document.markdown))
     return Page(
         title=document.title,
+        author=document.author,
         site=site_of_page(url, document.feed),
         language=language,
         encoding=document.encoding,
@@ -129,7 +138,8 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         fingerprint=prints,
         bands=bands,
         profile=Profile.of(page_keywords(document, tokens, known), candidates.keys, language).pack(),
-        text=compress(document.text.encode("utf-8", "replace")),
+        text=compress(text),
+        markdown=compress(markdown, prefix=text) if markdown else None,
         words=compress(words.tobytes()),
         candidates=candidates.pack(),
         title_terms=known.indexed_terms(document.title.replace("\0", "")),  # As the database will hold it.
