@@ -124,3 +124,7 @@ class Response:
     def header(self, name: str) -> str:
         """The first value of a header, given in lower case, or an empty string."""
         return next((value for key, value in self.headers if key.lower() == name), "")
+
+    def header_list(self, name: str) -> str:
+        """All the values of a header, given in lower case, joined with commas (RFC 9110 section 5.3)."""
+        return ", ".join(value for key, value in self.headers if key.lower() == name)

@@ -79,7 +79,7 @@ def _capture(record: Record, secrets: set[bytes], most_bytes: int) -> Capture | 
         return Skip.STATUS
     if not is_success(capture.status):
         capture = replace(capture, body=b"", truncated=True)
-    elif not is_readable(capture.header("content-type"), url, Kind.PAGE):
+    elif not is_readable(capture.header_list("content-type"), url, Kind.PAGE):
         return Skip.TYPE
     elif "warc-truncated" in fields or "warc-segment-number" in fields or not (whole := _dechunked(capture)):
         return Skip.TRUNCATED
