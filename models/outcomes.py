@@ -27,6 +27,7 @@ class Outcome(StrEnum):
     OTHER_LANGUAGE = "other-language"
     WALL = "wall"
     SOFT_404 = "soft-404"
+    EMPTY_SHELL = "empty-shell"
     NOT_FOUND = "not-found"
     HTTP_ERROR = "http-error"
     SERVER_ERROR = "server-error"
@@ -99,8 +100,11 @@ _ADVICE = {
     Outcome.REDIRECT: "Redirected; the target joined the frontier.",
     Outcome.NOINDEX: "The page asks not to be indexed, so only its links are used.",
     Outcome.OTHER_LANGUAGE: "Not in a language given with --language, so only its links are used.",
-    Outcome.WALL: "A challenge, a login or consent form, or an empty reply stood in its place. Stored text is kept.",
+    Outcome.WALL: "A challenge, a login or consent form, a parked domain or an empty reply stood in its place. "
+    "Stored text is kept. See the contact and headers settings.",
     Outcome.SOFT_404: "The server answered 200, but the page says that it was not found.",
+    Outcome.EMPTY_SHELL: "JavaScript or frames fill the page, so only its links are used. Stored text is kept. "
+    "Try the site's feed or sitemap, or import a browser's capture.",
     Outcome.NOT_FOUND: "The link is broken.",
     Outcome.HTTP_ERROR: "The server refused the request. It may want a login, or block crawlers.",
     Outcome.SERVER_ERROR: "The server failed. The URL is tried again later.",
@@ -109,7 +113,7 @@ _ADVICE = {
     Outcome.NETWORK_ERROR: "The connection failed. The URL is tried again later.",
     Outcome.BAD_RESPONSE: "The answer was not valid HTTP, or its compression was broken.",
     Outcome.BAD_REDIRECT: "The redirect loops, goes on too long, or leads to no web address.",
-    Outcome.UNSUPPORTED_TYPE: "Not HTML, PDF, plain text, a feed or a sitemap, so it was not downloaded.",
+    Outcome.UNSUPPORTED_TYPE: "Not HTML, PDF, text, Markdown, a feed or a sitemap, so it was not downloaded.",
     Outcome.TOO_LARGE: "Past a size limit; see the max_body_mb setting.",
     Outcome.TOO_DEEP: "The markup is nested past the limit.",
     Outcome.UNREADABLE: "The parser failed on it, or took too long.",

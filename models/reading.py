@@ -13,7 +13,8 @@ from thresher.models.hashing import hash63
 from thresher.models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
 from thresher.models.outcomes import Outcome, outcome_of_status
 from thresher.models.pages.captures import Capture
-from thresher.models.pages.walls import CHALLENGE_HEADERS, Wording, is_wall
+from thresher.models.pages.stubs import Stub, stub_in
+from thresher.models.pages.walls import CHALLENGE_HEADERS
 from thresher.models.parsing.content import parse_response
 from thresher.models.parsing.document import Document, Kind, Link
 from thresher.models.phrases.candidates import extract_candidates
@@ -61,7 +62,6 @@ class Page:
     candidates: bytes
     title_terms: str  # Stems, for the full-text index.
     text_terms: str
-    is_wall: bool = False
     canonical: int | None = None  # The id of another URL.
     expires_at: float | None = None
 
@@ -110,6 +110,8 @@ def read_response(identity: int, response: Response, rules: ReadingRules, *, exp
         return Reading(url_id=identity, outcome=Outcome.WALL, detail=f"a challenge, by its {challenge} header")
     try:
         document = parse_response(response, expected, rules.most_bytes)
+        if stub := stub_in(document):
+            return _read_stub(identity, response, document, stub, rules)
         return _read_document(identity, response, document, rules, is_seed=is_seed)
     except PageError as error:
         return Reading(url_id=identity, outcome=error.outcome, detail=error.detail)
@@ -144,11 +146,22 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         candidates=candidates.pack(),
         title_terms=known.indexed_terms(document.title.replace("\0", "")),  # As the database will hold it.
         text_terms=known.indexed_terms(document.text, tokens),
-        is_wall=is_wall(
-            Wording(document.title, document.text),
-            asks_for_password=document.asks_for_password,
-            has_links=bool(document.links),
-        ),
+    )
+
+
+def _read_stub(identity: int, response: Response, document: Document, stub: Stub, rules: ReadingRules) -> Reading:
+    links = document.links if stub.has_links and not read_directives(document.directives).nofollow else ()
+    reader, is_redirect = (
+        _link_reader(rules.scope, rules.topic, classic=rules.classic),
+        stub.outcome is Outcome.REDIRECT,
+    )
+    return Reading(
+        url_id=identity,
+        outcome=stub.outcome,
+        detail=stub.detail,
+        links=reader.read(links, identity, detect_language(document.text or document.title, document.language)),
+        target=document.redirect if is_redirect else None,
+        sets_cookie=is_redirect and bool(response.header("set-cookie")),
     )
 
 

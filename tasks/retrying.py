@@ -22,6 +22,7 @@ _TURNED_AWAY = (
     Outcome.NOT_FOUND,
     Outcome.SOFT_404,
     Outcome.WALL,
+    Outcome.EMPTY_SHELL,
     Outcome.NOINDEX,
     Outcome.DUPLICATE,
     Outcome.REDIRECT,

@@ -30,7 +30,7 @@ _COPIES_TRIED = 2
 # Outcomes without a page that still say what has become of it.
 _ANSWERS = {Outcome.UNCHANGED, Outcome.NOT_FOUND, Outcome.SOFT_404, Outcome.FORGOTTEN}
 # What a new reading can find a stored page to be, which takes it out of the export.
-_REJECTIONS = {Outcome.WALL, Outcome.SOFT_404, Outcome.NOINDEX}
+_REJECTIONS = {Outcome.WALL, Outcome.SOFT_404, Outcome.EMPTY_SHELL, Outcome.REDIRECT, Outcome.NOINDEX}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -144,9 +144,7 @@ class _Pages:
     def reread(self, visit: Visit) -> Outcome:
         """Apply a new reading to its address. The outcome is `UNCHANGED` if that replaces the stored text."""
         before, page, outcome = self._addresses[visit.reading.url_id], visit.reading.page, visit.reading.outcome
-        if page and page.is_wall:
-            outcome = Outcome.WALL
-        elif page and (outcome is Outcome.PAGE or page.expires_at is not None):  # An expiry is for `Admission`.
+        if page and (outcome is Outcome.PAGE or page.expires_at is not None):  # An expiry is for `Admission`.
             after = replace(before, version=_version(page, before.version.changed_at, before.version.edits))
             if before.seen_at == before.version.changed_at:  # Otherwise a later response has had its say on these.
                 after = replace(after, canonical=page.canonical, expires_at=page.expires_at)
@@ -216,11 +214,11 @@ class _Pages:
         if page is None:
             return outcome, None if outcome in _ANSWERS else Obstacle.REFUSAL
         if (stored := self._wordings.get(visit.reading.url_id)) is None:
-            return Outcome.WALL if page.is_wall else outcome, None
+            return outcome, None
         wording, is_noindex = Wording(page.title, decompress(page.text).decode()), outcome is Outcome.NOINDEX
         if wording == stored or _is_only_read_otherwise(self._addresses[visit.reading.url_id], stored, page, wording):
             return outcome if is_noindex else Outcome.UNCHANGED, None
-        obstacle = Obstacle.REFUSAL if page.is_wall else obstacle_in(wording, stored, is_noindex=is_noindex)
+        obstacle = obstacle_in(wording, stored, is_noindex=is_noindex)
         if obstacle is None or (obstacle is Obstacle.SUSPECT and self._has_lasted(obstacle, visit)):
             return outcome, None
         return Outcome.WALL, obstacle
@@ -265,7 +263,7 @@ def _is_only_read_otherwise(before: Address, stored: Wording, page: Page, seen: 
 
     Readers differ in what they leave out, so most of the shorter title and text must be in the longer.
     """
-    if not before.version.is_outdated or page.is_wall:
+    if not before.version.is_outdated:
         return False
     titles: list[set[object]] = [set(split_words(wording.title)) for wording in (stored, seen)]
     texts: list[set[object]] = [set(pairwise(split_words(wording.text))) for wording in (stored, seen)]

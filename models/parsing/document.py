@@ -26,6 +26,29 @@ class Link(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Signs:
+    """What a small page's markup shows of its being a wall or a shell.
+
+    Its content is what is left of its body without the menus, the footer, a cookie banner and notices about scripts.
+    """
+
+    heading: str = ""  # The first of the content.
+    lines: tuple[str, ...] = ()  # Of the content's text, less the lines that are only a link, a label or a button.
+    banner: str = ""  # The text of what is marked as a cookie banner.
+    links: int = 0  # In the content, outside forms.
+    has_media: bool = False  # The content has a picture, a player or an embedded page.
+    has_field: bool = False  # The content has a field for one line of text,
+    has_password: bool = False  # or for a password,
+    has_captcha: bool = False  # or a CAPTCHA that guards no message.
+    is_challenge: bool = False  # By a vendor's markup,
+    is_parked: bool = False  # as is this.
+    has_script: bool = False
+    has_script_notice: bool = False
+    has_bare_mount: bool = False  # An element for a framework to fill, which has no link yet.
+    is_frameset: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Document:
     """The text of a response, by where it stands, and its links."""
 
@@ -45,7 +68,8 @@ class Document:
     directives: tuple[str, ...] = ()  # Its robots meta tags and headers.
     canonical: str | None = None
     refresh: str = ""  # The content of its meta refresh.
-    asks_for_password: bool = False
+    redirect: str | None = None  # Where it sends its reader at once, having nothing to say itself.
+    signs: Signs | None = None  # Of being a wall or a shell, if it is a small HTML page.
     feed: str | None = None  # The feed that a page announces.
     home: str | None = None  # The site that a feed speaks for.
     links: tuple[Link, ...] = ()

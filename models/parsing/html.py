@@ -11,6 +11,7 @@ from thresher.models.parsing.main_text import choose_main_text, plain_text, prun
 from thresher.models.parsing.markdown import to_markdown
 from thresher.models.parsing.notation import rewrite_notation
 from thresher.models.parsing.outline import read_outline
+from thresher.models.parsing.signs import signs_of
 from thresher.models.parsing.tree import parse_tree, remove_unseen
 
 _TITLE_SEPARATOR = re.compile(r" [|—–·»-] ")
@@ -25,7 +26,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     head = read_head(tree, url)
     links = read_links(tree, url, encoding)
     published = publication_date(tree, head.meta, url)
-    asks_for_password = tree.select_one("input[type=password i]") is not None
+    signs = signs_of(tree)
     rewrite_notation(tree)
     remove_unseen(tree)
     outline = read_outline(tree)
@@ -52,7 +53,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         directives=head.directives,
         canonical=links.canonical,
         refresh=head.meta.get("refresh", ""),
-        asks_for_password=asks_for_password,
+        signs=signs,
         feed=links.feed,
         links=links.links,
         dropped_links=links.dropped,

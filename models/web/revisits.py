@@ -50,6 +50,7 @@ def after_failure(url: Settled, now: float, *, is_seed: bool, has_text: bool, ha
     """A URL that gave no document. One bad answer never ends the visits to what has worked before."""
     has_worked = has_text or url.revisit_every is not None
     may_lift = url.outcome is Outcome.WALL and (has_worked or is_seed or url.attempts < _WALL_RETRIES)
+    may_lift |= url.outcome is Outcome.EMPTY_SHELL and has_text
     if url.outcome.is_transient or may_lift:
         attempts, at_once = url.attempts + 1, _ATTEMPTS if url.outcome.is_transient and not has_worked else 1
         if attempts < at_once:

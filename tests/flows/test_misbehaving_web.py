@@ -76,7 +76,7 @@ GOOD = {
     "/cookie": (reply(page("Cookie", "odd header"), "200 Não", Set_Cookie="é=\xff", X_Odd="é=\xff"), "odd header"),
     "/paper.pdf": (reply(pdf_with("Herons of the marsh"), kind="application/octet-stream"), "Herons of the marsh"),
     "/notes.txt": (reply("Plain <notes>\nabout wrens", kind="text/plain"), "Plain <notes>"),
-    "/refresh": ('<meta http-equiv="refresh" content="0; URL=\'/after-refresh\'"><p>moved on', "moved on"),
+    "/later": ('<meta http-equiv="refresh" content="9; URL=\'/after-wait\'"><p>moved on', "moved on"),
     "/hints": (HINTS + b"HTTP/1.1 102 Processing\r\n\r\n" + HINTS + reply(page("Hints", "after hints")), "after hints"),
     "/spaced-header": (with_fields(b"P3P : x\r\n", "spaced name"), "spaced name"),
     "/junk-headers": (
@@ -92,6 +92,9 @@ GOOD = {
 BAD = {
     "/big-redirect": (redirect("/after-redirect", body=bytes(2 * 2**20)), "redirect"),
     "/latin-redirect": (redirect("/caf\xe9"), "redirect"),
+    "/refresh": ('<meta http-equiv="refresh" content="0; URL=\'/after-refresh\'"><p>moved on', "redirect"),
+    "/shell": ('<title>App</title><div id="root"></div><a href="/in-shell">Help</a><script></script>', "empty-shell"),
+    "/frames": ('<frameset><frame src="/in-frame"></frameset>', "empty-shell"),
     "/broken-redirect": (redirect("http://[bad"), "bad-redirect"),
     "/loop": (redirect("/loop"), "bad-redirect"),
     "/ping": (redirect("/pong"), "redirect"),
@@ -120,7 +123,9 @@ REACHED = [
     "/after-refresh",
     "/after-redirect",
     "/caf%E9",
+    "/after-wait",
     "/in-frame",
+    "/in-shell",
     "/mapped",
     "/zipped",
     "/in-feed",
@@ -138,7 +143,6 @@ def crawled(tmp_path_factory, prefect):
     )
     extra = {
         "/my-title": page("Another", prose("birds", "copied")),
-        "/frames": '<frameset><frame src="/in-frame"></frameset>',
         "/feed": reply(
             feed.replace("<title>&#xD800;</title>", "<title>a & b</title>"), kind="text/xml; charset=koi8-r"
         ),

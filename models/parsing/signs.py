@@ -1,0 +1,102 @@
+"""What a page's markup shows of its being a wall or an empty shell."""
+
+import copy
+import re
+from itertools import accumulate, islice
+
+import turbohtml
+
+from thresher.models.parsing.document import Signs
+
+# Only what vendors put on the pages that they send in place of a site's. Their sensors are on ordinary pages too.
+_CHALLENGE = (
+    "#challenge-form, #challenge-running, #challenge-error-text, #cf-wrapper, #cf-error-details,"  # Cloudflare
+    " .cf-browser-verification, #sec-if-cpt-container, #sec-cpt-if,"  # and Akamai
+    " iframe[src*=_Incapsula_Resource], #distilIdentificationBlock,"  # Imperva
+    " [src*='captcha-delivery.com'], #px-captcha, .px-captcha-container,"  # DataDome and PerimeterX
+    " #anubis_challenge, script[src*='/.within.website/'], script[src*='/ddos-guard/js-challenge'],"
+    " script[src*='/_fs-ch-'], form[action*=validateCaptcha], form[action*=checkcaptcha]"  # Fastly, Amazon and Yandex
+)
+_CAPTCHA = "[class*=captcha i], [id*=captcha i], .cf-turnstile, [data-sitekey]"
+_PARKING = (
+    "[src*=sedoparking], [src*=parkingcrew], [src*='parking-lander'], [src*='/adsense/domains/'], [data-adblockkey]"
+)
+_MOUNT = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #svelte, #swagger-ui, [id$='-root'], [id$='-app'], app-root,"
+    " redoc, router-view, router-outlet, [ng-app], [ng-view], [ui-view], [data-reactroot], [data-v-app]"
+)
+_UNSEEN = (
+    "script, style, svg, select, datalist, noframes, noembed,"
+    " form:is([hidden], [id*=hidden], [style*='display:none'], [style*='display: none'])"
+)
+_FRAME = "nav, aside, footer, [role=navigation], [role=contentinfo], [role=banner], header:not(main *, article *)"
+_BANNER = ", ".join(
+    f"[{name}*={word} i]" for name in ("id", "class") for word in ("cookie", "consent", "gdpr", "onetrust", "didomi")
+)
+_DECORATION = re.compile(
+    r"(?<![a-z])(?:logo|(?:fav)?icon|spinner|loading|(?:pre)?loader|splash|pixel)(?![a-z])|captcha|(?:width|height)=[01]$",
+    re.IGNORECASE,
+)
+_INLINE = "a, abbr, b, bdi, big, cite, code, em, font, i, kbd, mark, samp, small, span, strong, sub, sup, tt, u, wbr"
+_SCRIPT_NOTICE = re.compile(r"java\s?script|\bjs\b|\bscript|browser|скрипт", re.IGNORECASE)
+_ON_CONSENT = re.compile(r"cookie|consent|privac|partner|daten|données|datos")
+# A page with more characters in its paragraphs, those on consent aside, or with more elements, is not looked into.
+_MOST_CHARACTERS, _MOST_ELEMENTS = 1_500, 1_000
+# A notice that scripts are needed is a sentence or three.
+_NOTICE_CHARACTERS = 400
+
+
+def signs_of(tree: turbohtml.Document) -> Signs | None:
+    """The signs on a page, or None if it plainly has too much content to need them. The tree is left as it is."""
+    paragraphs = (node.text.lower() for node in tree.iter_elements(("p", "pre")))
+    lengths = accumulate(len(" ".join(text.split())) for text in paragraphs if not _ON_CONSENT.search(text))
+    if any(length > _MOST_CHARACTERS for length in lengths) or any(islice(tree.iter_elements(), _MOST_ELEMENTS, None)):
+        return None
+    if (body := tree.select_one("body")) is None:
+        return Signs(is_frameset=True)
+    content = copy.copy(body).remove(_UNSEEN)
+    notices = [
+        node
+        for node in content.select("noscript")
+        if len(text := _text(node)) <= _NOTICE_CHARACTERS and (not text or _SCRIPT_NOTICE.search(text))
+    ]
+    has_script_notice = any(map(_text, notices))
+    banners = [node for node in content.select(_BANNER) if not node.select_one("main, article, nav")]
+    banner = max(map(_text, banners), key=len, default="")
+    for node in notices + banners:
+        node.extract()
+    heading = content.remove(_FRAME).select_one("h1") or content.select_one("h2, h3")
+    media = content.select("img, video, audio, canvas, object, embed, iframe")
+    return Signs(
+        heading=_text(heading)[:200] if heading else "",
+        banner=banner,
+        links=len(content.select("a[href]:not([href^='#'], form *), area[href]")),
+        has_media=not all(map(_is_decoration, media)),
+        has_field=bool(content.select_one("input:is(:not([type]), [type=text i], [type=email i], [type=tel i])")),
+        has_password=bool(content.select_one("input[type=password i]")),
+        has_captcha=bool(content.select_one(_CAPTCHA)) and not content.select_one("textarea:not([name*=captcha])"),
+        is_challenge=bool(tree.select_one(_CHALLENGE)),
+        is_parked=bool(tree.select_one(_PARKING)),
+        has_script=bool(tree.select_one("script:not([type*=json])")),
+        has_script_notice=has_script_notice,
+        has_bare_mount=any(not node.select_one("a[href]") for node in content.select(_MOUNT)),
+        lines=_lines(content),  # Last, since it flattens the copy.
+    )
+
+
+def _text(node: turbohtml.Element) -> str:
+    return " ".join(" ".join(node.strings).split())
+
+
+def _is_decoration(node: turbohtml.Element) -> bool:
+    described = (
+        f"{name}={(node.attr(name) or '')[-200:]}" for name in ("src", "alt", "class", "id", "width", "height")
+    )
+    return any(map(_DECORATION.search, described))
+
+
+def _lines(content: turbohtml.Element) -> tuple[str, ...]:
+    anchors = {" ".join(node.text[:500].split()) for node in content.select("a[href]")}
+    content.remove("label, button, iframe").strip_tags(_INLINE).normalize()
+    lines = (" ".join(line.split()) for text in content.strings for line in re.split("[|·•]", text))
+    return tuple(line for line in lines if line and line not in anchors)
