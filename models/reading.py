@@ -1,8 +1,9 @@
 """Everything that can be learned from one response alone: the work of the parse step."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Self
 
 from xxhash import xxh3_64_intdigest
 
@@ -46,6 +47,7 @@ class Page:
     """A page, analysed and packed for storage."""
 
     title: str
+    has_headline: bool
     author: str
     site: str
     language: str
@@ -70,6 +72,10 @@ class Page:
         """The bands in which its copies may be. Those of an earlier reader are also under the hash of their bytes."""
         return [*self.bands, self.body_hash] if self.bands else []
 
+    def with_title(self, title: str) -> Self:
+        """The page as it is shown and searched under another title."""
+        return replace(self, title=title, title_terms=lexicon(self.language).indexed_terms(title))
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reading:
@@ -81,6 +87,7 @@ class Reading:
     kind: Kind = Kind.PAGE
     page: Page | None = None
     links: Outlinks = NO_OUTLINKS
+    entry_titles: dict[int, str] = field(default_factory=dict)  # What a feed calls its own site's pages.
     target: str | None = None  # Where a redirect leads, or the site that a seed feed speaks for.
     has_moved: bool = False  # The redirect is permanent.
     sets_cookie: bool = False  # The redirect does, and may lead back to a URL that now answers otherwise.
@@ -130,6 +137,7 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
     text, markdown = (written.encode("utf-8", "replace") for written in (document.text, document.markdown))
     return Page(
         title=document.title,
+        has_headline=document.has_headline,
         author=document.author,
         site=site_of_page(url, document.feed),
         language=language,
@@ -190,11 +198,20 @@ def _read_document(
         kind=document.kind,
         page=page,
         links=NO_OUTLINKS if directives.nofollow else reader.read(links, identity, language),
+        entry_titles=_entry_titles(document, response.url) if document.kind is Kind.FEED else {},
         target=home,
         etag=response.header("etag") or None,
         modified=response.header("last-modified") or None,
         recorded_url=response.recorded_url if isinstance(response, Capture) else None,
     )
+
+
+def _entry_titles(feed: Document, url: str) -> dict[int, str]:
+    """A link blog or an aggregator gives other sites' pages titles of its own, so those are left out."""
+    sites = {site_of_host(host_of(address)) for address in (url, feed.home) if address}
+    return {
+        url_id(link.url): link.anchor for link in feed.links if link.anchor and site_of_host(host_of(link.url)) in sites
+    }
 
 
 _link_reader = lru_cache(maxsize=2)(LinkReader)

@@ -30,7 +30,7 @@ def drop_site(connection: Connection, site: str, own: Mapping[int, str]) -> None
     domain = site.partition("/")[0]
     pages.drop_unused_bands(connection)
     connection.execute(delete(marks).where(among(connection, marks.c.url_id, own)))
-    blank = dict.fromkeys(("detail", "due_at", "revisit_every", "etag", "modified", "parent"))
+    blank = dict.fromkeys(("detail", "due_at", "revisit_every", "etag", "modified", "parent", "feed_title"))
     frontier.move(connection, own, State.SKIPPED, outcome=Outcome.FORGOTTEN, anchor="", **blank)
     connection.execute(delete(urls).where(among(connection, urls.c.id, own), ~urls.c.is_seed))
     # The anchors of links that were found on its pages are its words.

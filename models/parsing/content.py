@@ -164,7 +164,7 @@ def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = K
     if expected is Kind.SITEMAP or ("sitemap" in path_of(url) and not is_file(url)):
         return parse_url_list(text, url)
     title = text.strip().partition("\n")[0].strip()[:200]
-    return Document(title=title, text=text.strip(), encoding=encoding)
+    return Document(title=title, has_headline=False, text=text.strip(), encoding=encoding)
 
 
 def _pdf_start(body: bytes, content_type: str) -> int | None:

@@ -3,6 +3,7 @@
 import calendar
 import io
 import json
+import re
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -21,6 +22,7 @@ from thresher.models.web.urls import resolve
 _SUMMARY_CHARACTERS = 300
 # Room for any headline, since a page that has none takes its entry's.
 _TITLE_CHARACTERS = 300
+_COMMENT = re.compile(r"#[\w-]{0,20}comment|[?&]showComment=", re.IGNORECASE)
 
 
 def parse_feed(body: bytes, url: str, content_type: str) -> Document:
@@ -80,6 +82,8 @@ def _item_link(item: object, base: str) -> Link | None:
 def _link(address: str, base: str, title: str, summary: str, published: float | None) -> Link | None:
     if not address or not (url := resolve(address, base)):
         return None
+    if _COMMENT.search(address):  # "Comment on Eggs by Ada" is not the title of the post.
+        title, summary = "", f"{title} {summary}"
     return Link(url, _one_line(title, _TITLE_CHARACTERS), _one_line(summary, _SUMMARY_CHARACTERS), published=published)
 
 

@@ -29,6 +29,7 @@ def parse_markdown(source: str, url: str, encoding: str) -> Document:
     title = fields.get("title") or next(filter(None, headings), text.partition("\n")[0][:200])
     return Document(
         title=title,
+        has_headline=bool(fields.get("title") or headings),
         headings="\n".join(headings[:60]),
         text=text,
         markdown=source,

@@ -58,7 +58,7 @@ def parse_pdf(body: bytes) -> Document:
         title, author, created = (
             " ".join(pdf.get_metadata_value(key)[:500].split()) for key in ("Title", "Author", "CreationDate")
         )
-        if _PLACEHOLDER_TITLE.fullmatch(title):
+        if is_untitled := bool(_PLACEHOLDER_TITLE.fullmatch(title)):
             title = _mend_words(_largest_lines(pdf[0].get_textpage()), set()).replace("\n", " ")[:200]
     compounds = {pair for page in pages for pair in _COMPOUND.findall(page.lower())}
     text = "\n\n".join(filter(None, (_mend_lines(_mend_words(page, compounds)) for page in pages)))
@@ -67,6 +67,7 @@ def parse_pdf(body: bytes) -> Document:
     title = title or text.partition("\n")[0][:200]
     return Document(
         title=title,
+        has_headline=not is_untitled,
         text=text,
         author=author if _is_name(author, pages[0]) else "",
         published=_date(created, pages[0]),

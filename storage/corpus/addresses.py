@@ -44,7 +44,8 @@ def around(
     )
     ids = {*visited, *named, *connection.scalars(pointing), *(url_id for ids in by_band.values() for url_id in ids)}
     stored = of_pages(connection, ids)
-    worded = select(pages.c.url_id, pages.c.title, texts.c.text).join(texts, texts.c.page == pages.c.number)
+    as_read = func.coalesce(pages.c.own_title, pages.c.title)
+    worded = select(pages.c.url_id, as_read, texts.c.text).join(texts, texts.c.page == pages.c.number)
     with_text = [url_id for url_id in stored.keys() & visited if not stored[url_id].version.rejected_as]
     rows = connection.execute(worded.where(among(connection, pages.c.url_id, with_text)))
     wordings = {url_id: Wording(title, decompress(text).decode()) for url_id, title, text in rows}

@@ -12,7 +12,7 @@ from thresher.models.reading import Page
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage import facts
 from thresher.storage.bulk import among, execute_many, insert_rows, update_rows
-from thresher.storage.corpus import addresses, search
+from thresher.storage.corpus import addresses, feed_titles, search
 from thresher.storage.schema import bands, candidates, features, mentions, pages, texts, words
 
 
@@ -43,7 +43,8 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
     execute_many(connection, moving, {"before": list(moves), "page": list(moves.values())})
     remove(connection, kept)
     facts.write(connection, facts.Fact.LAST_PAGE, last + len(new))
-    parsed = [page.page for page in new]
+    titles = feed_titles.of(connection, [page.address.id for page in new if not page.page.has_headline])
+    parsed = [page.page.with_title(titles[page.address.id]) if page.address.id in titles else page.page for page in new]
     times = [address.seen_at for address in places]
     insert_rows(
         connection,
@@ -61,6 +62,7 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
         fit=[fit] * len(new),
         reader=[READER] * len(new),
         last_reader=[READER] * len(new),
+        own_title=[None if page.page.has_headline else page.page.title for page in new],
         **addresses.columns_of(places),
         **{
             name: [getattr(page, name) for page in parsed]

@@ -69,7 +69,11 @@ def rebuild(connection: Connection, *, without: Sequence[int] = ()) -> None:
     if _is_sqlite(connection):
         connection.exec_driver_sql("INSERT INTO search (search) VALUES ('delete-all')")
     connection.execute(delete(_CHECKSUMS if _is_sqlite(connection) else _PARTS))
-    numbers = sorted(set(connection.scalars(select(pages.c.number))).difference(without))
+    index_stored(connection, sorted(set(connection.scalars(select(pages.c.number))).difference(without)))
+
+
+def index_stored(connection: Connection, numbers: Sequence[int]) -> None:
+    """Add pages to the index from their stored title and text."""
     for rows in _stored_terms(connection, numbers):
         index(connection, *zip(*rows, strict=True))
 

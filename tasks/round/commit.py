@@ -8,7 +8,7 @@ from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.hits import HUB
 from thresher.models.outcomes import Outcome
 from thresher.storage import Connection, facts
-from thresher.storage.corpus import graph, pages, scores
+from thresher.storage.corpus import feed_titles, graph, pages, scores
 from thresher.storage.corpus.pages import NewPage
 from thresher.storage.crawl import Crawl
 from thresher.storage.crawling import frontier, hosts, journal, redirects, revisits, rounds, runs, yields
@@ -40,6 +40,8 @@ def commit(
         redirects.follow(connection, settlement.hops)
         for source, target in settlement.passed_marks.items():
             scores.pass_on_mark(connection, source, target)
+        titles = {url_id: title for one in judged for url_id, title in one.reading.entry_titles.items()}
+        feed_titles.save(connection, titles, settlement.passed_marks)
         new = new_pages(number, judged, evaluation.visited)
         save_changes(connection, scored.changes, admission_of(crawl, connection), new, scored.version)
         pages.renew_candidates(connection, [url.id for url in settled if url.outcome is Outcome.UNCHANGED], time.time())

@@ -44,6 +44,26 @@ def test_watching_blogs_finds_new_posts_first_and_does_not_wander(folder, new_si
     assert [found["url"] for found in records("export", folder, "--since", "12h")] == [f"{blog.origin}/4"]
 
 
+def test_a_page_without_a_headline_takes_its_feeds_title_whichever_comes_first(folder, site, new_site, database):
+    other = new_site()
+    names = {"/early": "Kingfishers", "/old": "Dippers", "/titled": "Wrong", f"{other.origin}/": "Wrong"}
+    items = (f"<item><title>{name}</title><link>{url}</link></item>" for url, name in names.items())
+    comment = "<item><title>Comment by Ada</title><link>/early#comment-1</link></item>"
+    other.otherwise = site.otherwise = lambda seen: reply(f"Weblog\n{prose('birds', seen.path)}", kind="text/plain")
+    site.routes = {
+        "/f": reply(f"<rss><channel>{''.join(items)}{comment}</channel></rss>", kind="application/rss+xml"),
+        "/old": redirect("/late"),
+        "/titled": page("Herons", f"<h1>Herons</h1>{prose('birds', 1)}"),
+    }
+    crawl(folder, seeds=[f"{site.origin}/early", other.origin])
+    let_days_pass(folder, 2)
+    crawl(folder, seeds=[f"{site.origin}/early", other.origin, f"{site.origin}/f"])
+    titles = {url.removeprefix(site.origin): found.title for url, found in stored(folder).items()}
+    assert titles == {"/early": "Kingfishers", "/late": "Dippers", "/titled": "Herons", f"{other.origin}/": "Weblog"}
+    assert sql(folder, "select max(edits) from pages") == [(0,)]
+    assert [hit["url"] for hit in records("search", folder, "kingfishers")] == [f"{site.origin}/early"]
+
+
 def test_revisits_take_a_bounded_share_and_replace_changed_pages(folder, site):
     seed, urls = mixed_web([site], 60)
     crawl(folder, topic=BIRDS, seeds=[seed], max_pages=30)

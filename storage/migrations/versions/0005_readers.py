@@ -13,5 +13,7 @@ def upgrade() -> None:
         op.add_column("pages", sa.Column(name, sa.Integer(), nullable=False, server_default=sa.text("0")))
     op.add_column("pages", sa.Column("rejected_as", sa.Text()))
     op.add_column("pages", sa.Column("author", sa.Text(), nullable=False, server_default=sa.text("''")))
+    op.add_column("pages", sa.Column("own_title", sa.Text()))
+    op.add_column("urls", sa.Column("feed_title", sa.Text()))
     op.add_column("texts", sa.Column("markdown", sa.LargeBinary()))
     op.create_index("pages_last_reader", "pages", ["last_reader"])
