@@ -14,7 +14,7 @@ _WORDINGS = {
         "(?:(?:could |does )?not|(?:could|does)?n't|cannot|unable to|failed to) ~(?:found|find|locate|exists?)"
         "|no longer (?:exists?|available|here)"
         "|nothing (?:was )?(?:found|here)|no such|(?:is|gone|went|be|page) missing|(?:not|n't) (?:available|here)"
-        "|(?:been|was) (?:removed|deleted)|non-?existent",
+        "|(?:been|was) (?:removed|deleted)|(?:is|has) gone|non-?existent",
     ),
     "de": (
         "seite|url|link|adresse|artikel|beitrag|inhalt|dokument|objekt|gesucht|suchen",

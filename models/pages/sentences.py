@@ -16,6 +16,8 @@ _EXPLAINS = re.compile(
 )
 # Fewer words are a label or an item in a list.
 _FEWEST_WORDS = 4
+# A sentence shows what sort it is early on.
+_OPENING_CHARACTERS = 200
 
 
 def sentences(text: str) -> list[str]:
@@ -30,4 +32,4 @@ def is_prose(sentence: str) -> bool:
 
 def explains(sentence: str) -> bool:
     """Whether it speaks about a message, and is not the message itself."""
-    return bool(_EXPLAINS.search(sentence))
+    return bool(_EXPLAINS.search(sentence[:_OPENING_CHARACTERS]))

@@ -1,6 +1,7 @@
 """Tell a page from what is sent with status 200 in its place: a wall, a soft 404, a refresh or an empty shell."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from thresher.models.outcomes import Outcome
@@ -13,6 +14,8 @@ from thresher.models.parsing.document import Document, Kind, Signs
 _LONGEST = 4_000
 # The most prose on a soft 404 that says so in passing, in a bare headline, or in both a headline and a sentence.
 _LOOSE_PROSE, _BARE_PROSE, _TWICE_PROSE = 300, 500, 1_200
+# A footer with its address and a notice about scripts.
+_SMALL_PRINT = 400
 # A page says that it was not found within this many sentences.
 _OPENING = 4
 # It may suggest this many others.
@@ -23,7 +26,7 @@ _PLACEHOLDER = re.compile(
     r"\W*(?:(?:\w+ ){0,3}(?:loading|please wait|initiali[sz]ing|laden|lädt|geladen|chargement|cargando|carregando"
     r"|caricamento|ładowanie|načítání|laddar|indlæser|laster|ladataan|betöltés|yükleniyor|memuat|đang tải|загрузка"
     r"|завантаження|로딩 ?중|\w{0,4}(?:加载|載入|読み込み)\w{0,3})(?:[, ]+please wait|(?: \w+){1,3}(?=\.\.|…))?"
-    r"|\w+(?: \w+)?(?:\.\.\.|…)|\{\{.*\}\})\W*",
+    r"|\w+(?: \w+)?(?:\.\.\.|…)|\{\{.{1,80}\}\})\W*",
     re.IGNORECASE,
 )
 _SCRIPT_NOTICE = re.compile(
@@ -47,6 +50,9 @@ def stub_in(document: Document) -> Stub | None:
         return None
     # Without signs from markup, only the text can tell.
     signs = document.signs or Signs(lines=tuple(document.text.splitlines()), links=len(document.links))
+    if sum(map(len, signs.lines)) > _LONGEST:
+        return None
+    signs = _with_misplaced_text(signs, document.text)
     if wall := wall_in(document.title, signs):
         return Stub(Outcome.WALL, wall, has_links=wall != PARKED and not signs.is_challenge)
     if _is_not_found(document, signs):
@@ -60,6 +66,13 @@ def stub_in(document: Document) -> Stub | None:
     if not (document.title or document.text or document.links or signs.has_media):
         return Stub(Outcome.WALL, "an empty reply")
     return None
+
+
+def _with_misplaced_text(signs: Signs, text: str) -> Signs:
+    """Take for content any main text that the markup calls a menu or a footer, if it is more than small print."""
+    seen = " ".join((*signs.lines, signs.banner))
+    misplaced = [one for one in sentences(text) if is_prose(one) and one not in seen]
+    return replace(signs, lines=(*signs.lines, *misplaced)) if sum(map(len, misplaced)) > _SMALL_PRINT else signs
 
 
 def _is_not_found(document: Document, signs: Signs) -> bool:
@@ -80,17 +93,19 @@ def _is_not_found(document: Document, signs: Signs) -> bool:
     if in_headline:
         return prose <= _BARE_PROSE if notices else not (signs.has_media or any(map(is_prose, content)))
     # Under any other headline, a page that is missing says so before it says anything else.
-    return next((one for one in content if one in stated or is_prose(one)), None) in notices
+    first = next((one for one in content if one in stated or is_prose(one)), None)
+    return first in notices or ("404" in notices and not signs.has_media and len(content) <= _OPENING)
 
 
 def _is_shell(document: Document, signs: Signs) -> bool:
-    if not signs.has_script or signs.has_media or len(document.text) > _SHELL_TEXT + len(signs.banner):
+    is_scripted = signs.has_script or signs.has_script_notice
+    if not is_scripted or signs.has_media or len(document.text) > _SHELL_TEXT + len(signs.banner):
         return False
     said = sentences("\n".join(signs.lines))
     is_loading = any(map(_PLACEHOLDER.fullmatch, said))
     rest = [one for one in said if not (_PLACEHOLDER.fullmatch(one) or _SCRIPT_NOTICE.match(one))]
     has_notice = signs.has_script_notice or len(rest) < len(said)
-    if any(one not in document.title for one in rest):
+    if any(one not in document.title and one not in signs.heading and "©" not in one for one in rest):
         return False
     if is_loading or signs.has_bare_mount:
         return signs.links <= _SHELL_LINKS

@@ -35,6 +35,7 @@ _DEMANDS = {
     r"|(?:ro)?bot|real)"
     r"|are you (?:a )?(?:human|(?:ro)?bot)|(?:i'm|i am|you're|you are) not a (?:ro)?bot|(?:human|bot) verification"
     r"|(?:checking|verifying) (?:your (?:browser|connection)|if the site)|just a moment|one moment, please"
+    r"|while (?:we (?:verify|check) your|your request is being verified)|you(?: are|'re) a real person"
     r"|one more step|attention required|pardon our interruption|press (?:&|and) hold|security check(?:point)?"
     r"|(?:unusual|automated|suspicious) (?:traffic|activity|requests) from your|think you were a bot|client challenge"
     r"|enable (?:js|javascript) and (?:cookies|disable)|(?:complete|solve) the (?:captcha|challenge)|robot check"
@@ -63,6 +64,7 @@ _DEMANDS = {
     _CONSENT: r"(?:we|our partners|this (?:web)?site) (?:also )?(?:uses?|stores?) cookies|(?:accept|reject|allow) all"
     r"|before you continue|we (?:value|care about|respect) your privacy|your privacy choices"
     r"|(?:need|ask for) your consent"
+    r"|we and our (?:\w+ )?partners (?:use|store|process)"
     r"|(?:accept|agree to) (?:our |the use of )?cookies|cookie consent|bevor sie (?:zu \w+ weitergehen|fortfahren)"
     r"|wir (?:verwenden|nutzen) cookies|alle akzeptieren|(?:ihre|deine) (?:zustimmung|einwilligung)|mit werbung"
     r"|(?:zustimmen|akzeptieren) und weiter|nous utilisons des cookies|tout accepter|accepter et continuer"
@@ -90,7 +92,7 @@ _LOGIN_HEADLINE = re.compile(
     r"|inici\w+ (?:de )?sess?(?:ión|ão|ió)"
     r"|acceder|acceso|entrar|accedi|logga in|logg? (?:inn|ind)|kirjaudu(?: sisään)?|logowanie|zaloguj(?: się)?"
     r"|přihlá[sš]\w+"
-    r"|bejelentkezés|autentificare|giriş(?: yap)?|masuk|đăng nhập|вход|войти|авторизация|вхід|увійти|σύνδεση"
+    r"|welcome back|bejelentkezés|autentificare|giriş(?: yap)?|masuk|đăng nhập|вход|войти|авторизация|вхід|увійти|σύνδεση"
     r"|تسجيل الدخول|ورود|התחברות|เข้าสู่ระบบ|(?:用户)?登[录入錄]|ログイン|로그인)\W*"
 )
 # The rest of what walls say: why they are there, what to do, and whom to ask.
@@ -154,6 +156,7 @@ def wall_in(title: str, signs: Signs) -> str | None:
             is_wall = (own <= max(borrowed, _ASIDE) and signs.links <= _MANY_LINKS) if demands else is_bare
         elif kind == _CONSENT:  # Any page may have a banner, as may a shell.
             is_wall = demands > 0 and is_bare and not signs.has_bare_mount and not (signs.banner and said)
+            is_wall = is_wall and _own_text(sentences(signs.banner), _NOTICE) is not None
         else:
             is_wall = (demands > 0 and is_bare) or (demands > 1 and 2 * own <= borrowed)
         if is_wall:

@@ -29,7 +29,7 @@ _UNSEEN = (
     "script, style, svg, select, datalist, noframes, noembed,"
     " form:is([hidden], [id*=hidden], [style*='display:none'], [style*='display: none'])"
 )
-_FRAME = "nav, aside, footer, [role=navigation], [role=contentinfo], [role=banner], header:not(main *, article *)"
+_MENUS = "nav, footer, [role=navigation], [role=contentinfo], [role=banner], header:not(main *, article *)"
 _BANNER = ", ".join(
     f"[{name}*={word} i]" for name in ("id", "class") for word in ("cookie", "consent", "gdpr", "onetrust", "didomi")
 )
@@ -42,6 +42,8 @@ _SCRIPT_NOTICE = re.compile(r"java\s?script|\bjs\b|\bscript|browser|скрипт
 _ON_CONSENT = re.compile(r"cookie|consent|privac|partner|daten|données|datos")
 # A page with more characters in its paragraphs, those on consent aside, or with more elements, is not looked into.
 _MOST_CHARACTERS, _MOST_ELEMENTS = 1_500, 1_000
+# Nor is one with this many in all, menus and indentation included.
+_MOST_RAW_CHARACTERS = 50_000
 # A notice that scripts are needed is a sentence or three.
 _NOTICE_CHARACTERS = 400
 
@@ -55,17 +57,22 @@ def signs_of(tree: turbohtml.Document) -> Signs | None:
     if (body := tree.select_one("body")) is None:
         return Signs(is_frameset=True)
     content = copy.copy(body).remove(_UNSEEN)
+    if len(content.text) > _MOST_RAW_CHARACTERS:
+        return None
     notices = [
         node
         for node in content.select("noscript")
         if len(text := _text(node)) <= _NOTICE_CHARACTERS and (not text or _SCRIPT_NOTICE.search(text))
     ]
     has_script_notice = any(map(_text, notices))
-    banners = [node for node in content.select(_BANNER) if not node.select_one("main, article, nav")]
+    banners = [node for node in content.select(_BANNER) if not node.select_one("main, article, nav, h1")]
     banner = max(map(_text, banners), key=len, default="")
     for node in notices + banners:
         node.extract()
-    heading = content.remove(_FRAME).select_one("h1") or content.select_one("h2, h3")
+    if content.select_one("main:not(aside *), article:not(aside *)"):  # Otherwise an aside may be all there is.
+        content.remove("aside")
+    heading = content.remove(_MENUS).select_one("h1") or content.select_one("h2, h3")
+    custom = [node for node in content.children if isinstance(node, turbohtml.Element) and "-" in node.tag]
     media = content.select("img, video, audio, canvas, object, embed, iframe")
     return Signs(
         heading=_text(heading)[:200] if heading else "",
@@ -79,7 +86,7 @@ def signs_of(tree: turbohtml.Document) -> Signs | None:
         is_parked=bool(tree.select_one(_PARKING)),
         has_script=bool(tree.select_one("script:not([type*=json])")),
         has_script_notice=has_script_notice,
-        has_bare_mount=any(not node.select_one("a[href]") for node in content.select(_MOUNT)),
+        has_bare_mount=any(not node.select_one("a[href]") for node in (*content.select(_MOUNT), *custom)),
         lines=_lines(content),  # Last, since it flattens the copy.
     )
 

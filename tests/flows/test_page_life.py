@@ -98,7 +98,7 @@ def test_a_wall_never_replaces_text_and_an_edit_always_does(folder, site):
     assert {path for path in first if second.get(path) != first[path]} == {*edits, "/withdrawn"}
     assert second.keys() == first.keys() - {"/withdrawn"}
     assert not any(found.gone_at for found in stored(folder).values())
-    assert "wall. A challenge" in thresher("explain", folder, f"{site.origin}/consent").stdout
+    assert "wall (a consent form). A challenge" in thresher("explain", folder, f"{site.origin}/consent").stdout
 
     site.routes |= {path: before[path].replace("<p>", "<p>Back. ") for path in walls}
     let_days_pass(folder, 1.1)

@@ -90,6 +90,8 @@ def test_a_wall_is_named(kind, markup):
         bare("App", f'<div id="__next"></div>{BANNER}{SCRIPT}'),
         bare("App", f"<p>This site requires JavaScript.</p>{SCRIPT}"),
         bare("", SCRIPT),
+        bare("Shop", f'<bird-shop></bird-shop><a href="/about">About</a>{SCRIPT}'),
+        bare("Shop", f"<h1>Our birds</h1><p>Loading, please wait…</p><p>© 2024 The shop</p>{SCRIPT}"),
         themed("Reports", "<p>Wczytywanie danych…</p>"),
     ],
 )
@@ -149,6 +151,9 @@ def test_a_soft_404_may_be_plain_text_or_have_teasers():
         themed("Finch", f"{FINCH}<p>The page of the log was not found.</p><p>Loading..."),
         themed("Gallery", f'<div id="root"><img src="/uploads/1.jpg" loading="lazy"></div>{BANNER}{NOTICE}'),
         bare("", '<img src="/1.jpg">'),
+        bare("Finch", f"<aside>{FINCH}</aside>{BANNER}"),
+        bare("Finch", f"<header><p>{prose('birds', 1)}</p>{BANNER}{LOGIN}"),
+        bare("Finch", f'<div class="no-cookies"><p>{prose("birds", 1)}</p>{BANNER}</div>'),
         themed("Reports", LINKS + NOTICE + LOGIN),
         themed("Contact", '<form><input><textarea></textarea><div class="g-recaptcha"></div></form>'),
         themed("Peugeot 404", "<p>A saloon, built from 1960."),
