@@ -92,7 +92,8 @@ _LOGIN_HEADLINE = re.compile(
     r"|inici\w+ (?:de )?sess?(?:ión|ão|ió)"
     r"|acceder|acceso|entrar|accedi|logga in|logg? (?:inn|ind)|kirjaudu(?: sisään)?|logowanie|zaloguj(?: się)?"
     r"|přihlá[sš]\w+"
-    r"|welcome back|bejelentkezés|autentificare|giriş(?: yap)?|masuk|đăng nhập|вход|войти|авторизация|вхід|увійти|σύνδεση"
+    r"|welcome back"
+    r"|bejelentkezés|autentificare|giriş(?: yap)?|masuk|đăng nhập|вход|войти|авторизация|вхід|увійти|σύνδεση"
     r"|تسجيل الدخول|ورود|התחברות|เข้าสู่ระบบ|(?:用户)?登[录入錄]|ログイン|로그인)\W*"
 )
 # The rest of what walls say: why they are there, what to do, and whom to ask.
