@@ -51,7 +51,7 @@ def parse_pdf(body: bytes) -> Document:
     with closing(pypdfium2.PdfDocument(body)) as pdf:
         pages, length = [], 0
         for page in pdf:
-            pages.append(page.get_textpage().get_text_bounded().replace("\r\n", "\n"))
+            pages.append(page.get_textpage().get_text_bounded().replace("\r\n", "\n").replace("\r", ""))
             length += len(pages[-1])
             if length > limits.TEXT_CHARACTERS:
                 break
