@@ -73,6 +73,7 @@ urls = Table(
     Column("etag", CleanText),
     Column("modified", CleanText),
     _needed("uses_cookie", Boolean, "false"),  # It is on a chain of redirects that sets one.
+    Column("feed_title", CleanText),
     _partial("urls_selected", "round", where="state = 'selected'"),
     _partial("urls_queued", "host", where="state = 'queued'"),
     _partial("urls_due", "due_at", where="due_at IS NOT NULL"),
@@ -185,6 +186,12 @@ pages = Table(
     Column("expires_at", Double),
     Column("obstacle", CleanText),
     Column("obstructed_at", Double),
+    _needed("reader", Integer, "0"),
+    Column("rejected_as", CleanText),
+    _needed("last_reader", Integer, "0"),  # The newest that has tried to read it, even if in vain.
+    _needed("author", CleanText, "''"),
+    Column("own_title", CleanText),  # Only if that is no headline. The title is then its feed's, where there is one.
+    Index("pages_last_reader", "last_reader"),
     _partial("pages_canonical", "canonical", where="canonical IS NOT NULL"),
     _partial("pages_redirect", "redirect", where="redirect IS NOT NULL"),
     Index("pages_url", "url_id", unique=True),
@@ -206,7 +213,8 @@ features = Table(
     _needed("links", LargeBinary),  # The link graph: the ids that the page links to outside its menus.
 )
 
-texts = Table("texts", metadata, _key("page", Integer), _needed("text", LargeBinary))
+# Both are compressed, as in `models.reading.Page`.
+texts = Table("texts", metadata, _key("page", Integer), _needed("text", LargeBinary), Column("markdown", LargeBinary))
 
 # A page's words as hashes, so that back-indexing never has to split text. Short rows leave less of a block empty.
 words = Table("words", metadata, _key("page", Integer), _needed("words", LargeBinary))
