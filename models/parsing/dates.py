@@ -1,52 +1,96 @@
-"""Find the day on which a page was published."""
+"""Read dates as machines and people write them. Month names and the order of day and month come from CLDR."""
 
 import re
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
+from typing import NamedTuple
 
-import turbohtml
-from dateutil import parser as date_parser
+from babel import Locale, UnknownLocaleError
 
-_META_NAMES = (
-    "article:published_time",
-    "og:published_time",
-    "datepublished",
-    "citation_publication_date",
-    "citation_date",
-    "dc.date.issued",
-    "dcterms.issued",
-    "dcterms.created",
-    "dc.date",
-    "parsely-pub-date",
-    "publishdate",
-    "pubdate",
-    "date",
-)
-_JSON_LD_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
+from thresher.models.web.urls import host_of
+
 _URL_DATE = re.compile(r"/((?:19|20)\d\d)([/-]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])[/_-]\D")
-_MARKED_TIME = "time[pubdate], [itemprop=datePublished], time.published, abbr.published, time.dt-published"
 # Earlier dates are placeholders such as the Unix epoch; the web is younger.
 _EARLIEST = datetime(1990, 1, 1, tzinfo=UTC).timestamp()
+# Tried after the page's own, since many pages declare no language, or their theme's.
+_COMMON_LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "tr", "sv", "id")
+# Country domains that are sold to everyone.
+_GENERIC_DOMAINS = frozenset({"ai", "cc", "co", "fm", "gg", "io", "ly", "me", "sh", "to", "tv"})
+_EPOCH_SECONDS = re.compile(r"1[0-9]{9}")
+_NAME = r"[^\s\d.,/:|()-]{3,12}"
+_DATE = re.compile(
+    rf"""(?=\d)(?<!\d)(?<!\d[.:])(?:
+      (?P<ymd>(\d{{4}})\s?[-/.年년]\s?(\d\d?)\s?[-/.月월]\s?(\d\d?))                           # 2021-02-03, 2021年2月3日
+    | (?P<numbers>(\d\d?)(?P<mark>[-/.])\s?(\d\d?)(?P=mark)(\s?\d{{4}}|\d\d))(?!\.\d)          # 03.02.2021, 2/3/21
+    | (?P<dmy>(\d\d?)(?:st|nd|rd|th|er|\.?º)?[-/.,\s]{{0,3}}(?:(?:de|of)\s)?                   # 3 de febrero de 2021
+        ({_NAME}|tháng\s\d\d?)[-/.,\s]{{1,3}}(?:(?:del?|năm)\s)?(\d{{4}}|['’]\d\d))
+    | (?P<dy>(\d\d?)(?:st|nd|rd|th)?(?:[.,]\s?|\s)(?:\d\d:\d\d:\d\d\s(?:[A-Z]{{3,4}}\s)?)?(\d{{4}}|['’]\d\d))  # Feb 3, 2021
+    | (?P<ynd>(\d{{4}})[-.\s]\s?({_NAME})[-.\s]\s?(\d\d?))(?![:\d]|\w*,?\s\d{{4}})             # 2021. február 3.
+    )(?!\d)""",
+    re.VERBOSE,
+)
+_NAME_BEFORE = re.compile(rf"({_NAME})[.,]?\s?$")
+_CLOCK = re.compile(
+    r"(?:T|\D{1,6}?)(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s?(?:([AaPp])\.?[Mm]\b\.?)?\s?"
+    r"(?:(?(3)|(?!-\d\d:))(?:GMT|UTC)?([-+]\d\d):?(\d\d)?(?![\d:])|([ECMP][SD]T|CES?T|JST)\b)?"
+)
+# The zones of RFC 5322, section 4.3, and others whose names mean one thing.
+_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONES |= {"CET": 1, "CEST": 2, "JST": 9}
 
 
-def parse_date(text: str) -> float | None:
-    """Seconds since the epoch, or None unless the text gives a whole and believable date."""
+class WrittenDate(NamedTuple):
+    """A date in a text."""
+
+    start: int
+    end: int
+    seconds: float | None  # Since the epoch. None if it is unbelievable, or its day and month cannot be told apart.
+
+
+@dataclass(frozen=True, slots=True)
+class Convention:
+    """How a page writes dates."""
+
+    language: str = ""  # A BCP 47 tag, as declared.
+    country: str = ""  # Of its domain.
+
+    @classmethod
+    def of_page(cls, language: str, url: str) -> "Convention":
+        """From a page's declared language and its address."""
+        domain = host_of(url).rpartition(".")[2]
+        is_country = len(domain) == 2 and domain.isalpha() and domain not in _GENERIC_DOMAINS
+        return cls(language[:20].strip().replace("_", "-"), domain.replace("uk", "gb").upper() if is_country else "")
+
+    def month(self, name: str) -> int:
+        """The number of a month, or 0."""
+        name = name.casefold()
+        languages = (self.language, f"und-{self.country}", *_COMMON_LANGUAGES)
+        return next(filter(None, (_months(language).get(name) for language in languages)), 0)
+
+    def is_day_first(self) -> bool | None:
+        """Whether 03/02/2021 is in February, if anything tells."""
+        tags = [self.language, f"und-{self.country}"]
+        if self.country and self.language.lower() in {"en", "en-us"}:  # The default of themes everywhere.
+            tags.insert(0, f"en-{self.country}")
+        if not (locale := next(filter(None, map(_locale, tags)), None)):
+            return None
+        pattern = locale.date_formats["short"].pattern
+        return bool(pattern.find("d") < pattern.find("M"))
+
+
+def parse_date(text: str, convention: Convention = Convention()) -> float | None:  # noqa: B008
+    """Seconds since the epoch, or None unless the text gives a whole and believable date. The default zone is UTC."""
+    text = " ".join(text[:100].split())
+    if _EPOCH_SECONDS.fullmatch(text):
+        return _believable(datetime.fromtimestamp(int(text), UTC))
     try:
-        moment = datetime.fromisoformat(text.strip())
+        return _believable(datetime.fromisoformat(text))
     except ValueError:
-        try:
-            # dateutil fills in missing parts from the default, so two defaults expose a partial date.
-            moment, other = (
-                date_parser.parse(text[:64], default=datetime(year, year % 10, year % 10, tzinfo=UTC), ignoretz=True)
-                for year in (2001, 2002)
-            )
-        except (ValueError, ArithmeticError):
-            return None
-        if moment != other:
-            return None
-    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return seconds if _EARLIEST <= seconds <= time.time() + 86_400 else None
+        return next((date.seconds for date in find_dates(text, convention)), None)
 
 
 def date_in_url(url: str) -> float | None:
@@ -55,25 +99,85 @@ def date_in_url(url: str) -> float | None:
     return parse_date(f"{match[1]}-{match[3]}-{match[4]}") if match else None
 
 
-def publication_date(tree: turbohtml.Document, meta: dict[str, str], url: str) -> float | None:
-    """The page's own date, from the most reliable place that has one. Listings have none."""
-    return next(filter(None, map(parse_date, _stated_dates(tree, meta))), None) or date_in_url(url)
+def find_dates(text: str, convention: Convention) -> Iterator[WrittenDate]:
+    """Each date that has a day, a month and a year, with the time that follows it."""
+    position = 0
+    while match := _DATE.search(text, position):
+        start, position = match.span()
+        year, month, day, is_clear = _numbers(match, convention)
+        if match["dy"] and (name := _NAME_BEFORE.search(text, max(start - 14, 0), start)):
+            start, month = name.start(), convention.month(name[1])
+        try:
+            moment = datetime(_full_year(year), month, day, tzinfo=UTC)
+        except ValueError:
+            position = match.start() + 1
+            continue
+        if clock := _CLOCK.match(text, position):
+            with suppress(ValueError):
+                moment, position = _at_time(moment, clock), clock.end()
+        yield WrittenDate(start, position, _believable(moment) if is_clear else None)
 
 
-def _stated_dates(tree: turbohtml.Document, meta: dict[str, str]) -> Iterator[str]:
-    yield from (meta[name] for name in _META_NAMES if name in meta)
-    nodes = tree.select('script[type="application/ld+json"], time, abbr.published, [itemprop=datePublished]')
-    linked = [date for node in nodes if node.tag == "script" for date in _JSON_LD_DATE.findall(node.text)]
-    if len({date[:10] for date in linked}) == 1:
-        yield linked[0]
-    if any(node.tag != "script" for node in nodes):
-        times = tree.select(_MARKED_TIME) or tree.select("article time") or tree.select("time")
-        asides = {node for node in tree.select(":is(aside, nav, .comment, .comments, #comments, .sidebar) time")}
-        stated = [
-            node.attr("datetime") or node.attr("content") or node.attr("title") or node.text
-            for node in times
-            if node not in asides
-        ]
-        # A post shows when it was published, and perhaps when it was updated. A listing shows many dates.
-        if stated and len(set(stated)) <= 2 and (len(set(stated)) == 1 or len(tree.select("article")) <= 1):
-            yield stated[0]
+def _numbers(match: re.Match[str], convention: Convention) -> tuple[str, int, int, bool]:
+    """The year, the month (0 for none) and the day, and whether the order of the last two is known."""
+    parts = [part for part in match.groups() if part][1:]
+    if match["ymd"]:
+        return parts[0], int(parts[1]), int(parts[2]), True
+    if match["dmy"]:
+        return parts[2], convention.month(parts[1]), int(parts[0]), True
+    if match["ynd"]:
+        return parts[0], convention.month(parts[1]), int(parts[2]), True
+    if match["dy"]:
+        return parts[1], 0, int(parts[0]), True
+    first, mark, second, year = int(parts[0]), parts[1], int(parts[2]), parts[3]
+    if mark == "." and len(match[0]) < len("03.02.21"):  # A version, such as 3.2.21.
+        return year, 0, 0, True
+    is_day_first = first > 12 or first == second or (second <= 12 and (mark == "." or convention.is_day_first()))
+    month, day = (second, first) if is_day_first else (first, second)
+    return year, month, day, is_day_first is not None
+
+
+def _full_year(digits: str) -> int:
+    year = int(digits.lstrip("'’"))
+    if year < 100:
+        return year + (1900 if year >= 90 else 2000)
+    return year - 543 if year > 2500 else year  # Thailand counts from the Buddhist era.
+
+
+def _at_time(day: datetime, clock: re.Match[str]) -> datetime:
+    hour, minute, second, half, hours_east, minutes_east, zone = clock.groups("")
+    offset = timedelta(hours=_ZONES.get(zone, 0))
+    if hours_east:
+        offset = timedelta(hours=int(hours_east), minutes=int(hours_east[0] + (minutes_east or "0")))
+    hours = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+    return day.replace(hour=hours, minute=int(minute), second=int(second or 0), tzinfo=timezone(offset))
+
+
+def _believable(moment: datetime) -> float | None:
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return seconds if _EARLIEST <= seconds <= time.time() + 86_400 else None
+
+
+@lru_cache(maxsize=256)
+def _locale(tag: str) -> Locale | None:
+    for name in (tag, tag.partition("-")[0]):
+        if name not in {"und", "und-"}:
+            with suppress(ValueError, UnknownLocaleError):
+                return Locale.parse(name, sep="-")
+    return None
+
+
+@lru_cache(maxsize=256)
+def _months(tag: str) -> dict[str, int]:
+    """Each name of a month, in each grammatical form, and its abbreviations that fit no other month."""
+    if not (locale := _locale(tag)):
+        return {}
+    names = {
+        name.casefold().removeprefix("de ").rstrip("."): number
+        for context in ("format", "stand-alone")
+        for width in ("wide", "abbreviated")
+        for number, name in locale.months[context][width].items()
+    }
+    short = {(name[:length], number) for name, number in names.items() for length in (3, 4)}
+    starts = [start for start, _ in short]
+    return {start: number for start, number in short if starts.count(start) == 1} | names

@@ -1,17 +1,18 @@
 """Read an HTML page: one parse gives its links, its metadata and its main text."""
 
-import re
 from itertools import compress, islice
 
 from thresher.models.parsing.anchors import read_links
-from thresher.models.parsing.dates import publication_date
+from thresher.models.parsing.authors import read_author
+from thresher.models.parsing.bylines import Bylines
 from thresher.models.parsing.document import Document
 from thresher.models.parsing.head import read_head
 from thresher.models.parsing.main_text import choose_main_text, plain_text, prune
 from thresher.models.parsing.outline import read_outline
+from thresher.models.parsing.publication import read_published
+from thresher.models.parsing.titles import read_title
 from thresher.models.parsing.tree import parse_tree, remove_unseen
 
-_TITLE_SEPARATOR = re.compile(r" [|—–·»-] ")
 _HEADINGS = frozenset({"h1", "h2", "h3"})
 # Enough to say what a page stresses; reference pages set thousands of words in bold.
 _MARKED_NODES = 60
@@ -22,21 +23,25 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     tree, encoding = parse_tree(body, url, content_type)
     head = read_head(tree, url)
     links = read_links(tree, url, encoding)
-    published = publication_date(tree, head.meta, url)
     asks_for_password = tree.select_one("input[type=password i]") is not None
     remove_unseen(tree)
     outline = read_outline(tree)
     main = choose_main_text(outline, head.clues)
     blocks = list(compress(outline.blocks, main.is_kept))
     text = plain_text(blocks)
-    heading = next((block.text for block in (*blocks, *outline.blocks) if block.tag == "h1"), "")
+    title = read_title(head, outline, main)
+    bylines = Bylines(outline, main, title.headline, url)
+    published = read_published(head, bylines, is_listing=main.is_listing)
+    author = read_author(head, bylines, is_listing=main.is_listing)
     prune(outline, main.is_kept)
     marked = [
         (node.tag, node.text.strip()[:200])
         for node in islice(tree.iter_elements((*_HEADINGS, "strong", "b", "em")), _MARKED_NODES)
     ]
     return Document(
-        title=_without_site_name(head.title or head.meta.get("og:title") or heading, heading)[:500],
+        title=title.text,
+        has_headline=title.has_headline,
+        author=author,
         is_listing=main.is_listing,
         headings="\n".join(words for tag, words in marked if tag in _HEADINGS),
         emphasis="\n".join(words for tag, words in marked if tag not in _HEADINGS),
@@ -53,11 +58,3 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         links=links.links,
         dropped_links=links.dropped,
     )
-
-
-def _without_site_name(title: str, heading: str) -> str:
-    """The part of a title such as "Sparrows | The Bird Site" that belongs to this page."""
-    parts = _TITLE_SEPARATOR.split(title)
-    if len(parts) == 1:
-        return title
-    return next((part for part in parts if part[:20] in heading), " ".join(parts[:-1]))
