@@ -8,6 +8,8 @@ from thresher.models.parsing.bylines import Bylines
 from thresher.models.parsing.document import Document
 from thresher.models.parsing.head import read_head
 from thresher.models.parsing.main_text import choose_main_text, plain_text, prune
+from thresher.models.parsing.markdown import to_markdown
+from thresher.models.parsing.notation import rewrite_notation
 from thresher.models.parsing.outline import read_outline
 from thresher.models.parsing.publication import read_published
 from thresher.models.parsing.titles import read_title
@@ -24,6 +26,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     head = read_head(tree, url)
     links = read_links(tree, url, encoding)
     asks_for_password = tree.select_one("input[type=password i]") is not None
+    rewrite_notation(tree)
     remove_unseen(tree)
     outline = read_outline(tree)
     main = choose_main_text(outline, head.clues)
@@ -47,6 +50,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         emphasis="\n".join(words for tag, words in marked if tag not in _HEADINGS),
         summary=f"{head.description}\n{head.meta.get('keywords', '')}"[:1_000],
         text=text,
+        markdown=to_markdown(tree.root, links.base) if tree.root and text else "",
         language=head.language,
         encoding=encoding,
         published=published,
