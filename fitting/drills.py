@@ -57,7 +57,11 @@ class _Writer:
     def __init__(self, donors: Sequence[Example], chance: random.Random) -> None:
         self._chance = chance
         articles = (
-            [text for text, tag, label in zip(one.texts, one.tags, one.labels, strict=True) if label > 0.9 and tag == "p"]
+            [
+                text
+                for text, tag, label in zip(one.texts, one.tags, one.labels, strict=True)
+                if label > 0.9 and tag == "p"
+            ]
             for one in donors
         )
         self._articles = [long for texts in articles if len(long := [text for text in texts if len(text) > 100]) > 2]
@@ -105,7 +109,9 @@ class _Writer:
         paragraphs = [f"<p>{escape(text)}</p>" for text in self._prose[: chance.choice([0, 1, 2, 3, 3, 5, 8])]]
         if paragraphs and chance.random() < 0.15:  # A thread, whose replies are most of the page.
             tag, name = chance.choice(["article", "div", "li"]), chance.choice(["comment", "post", "message", "reply"])
-            replies = (f"<p>{escape(chance.choice(self._prose))}<p>{self['short']}" for _ in range(chance.randint(4, 9)))
+            replies = (
+                f"<p>{escape(chance.choice(self._prose))}<p>{self['short']}" for _ in range(chance.randint(4, 9))
+            )
             return paragraphs[0] + "".join(f'<{tag} class="{name}"><div>{reply}</div></{tag}>' for reply in replies)
         for _ in range(chance.randint(not paragraphs, 4)):
             place = chance.choice([len(paragraphs), chance.randint(0, len(paragraphs))])

@@ -19,7 +19,10 @@ _MARKED = (
     '[rel~=author], [itemprop~=author], .author, .fn, .p-author, .username, [class*="author-name" i],'
     ' [class*="author_name" i], [class*="author__name" i], [class*=authorname i], a[href*="/author/"], .byline'
 )
-_VERB = r"(?:posted|written|published|submitted|started|words|text|story|geschrieben|verfasst|veröffentlicht|publié|écrit|publicado|escrito)"
+_VERB = (
+    "(?:posted|written|published|submitted|started|words|text|story|geschrieben|verfasst|veröffentlicht|publié|écrit"
+    "|publicado|escrito)"
+)
 _BY = (
     rf"(?:{_VERB}\s)?(?:by|von|par|por|door)(?:\s?:\s?|\s|$)|scritto da\s"
     r"|(?:authors?|autor(?:in|/in|en|a)?|auteur|autore|автор|作者|著者|投稿者|글)(?:\s?[:：]\s?|$)"
@@ -45,8 +48,8 @@ _NO_NAME = re.compile(
 def read_author(head: Head, bylines: Bylines, *, is_listing: bool) -> str:
     """Names joined by "; ", from the first source that has any. A listing's bylines are those of other pages."""
     convention = Convention.of_page(head.language, head.url)
-    for credits in _sources(head, bylines, is_listing=is_listing):
-        if names := {name.casefold(): name for credit in credits for name in _names(credit, convention)}:
+    for found in _sources(head, bylines, is_listing=is_listing):
+        if names := {name.casefold(): name for credit in found for name in _names(credit, convention)}:
             return "; ".join(list(names.values())[:_MOST_AUTHORS])
     return ""
 
@@ -58,9 +61,9 @@ def _sources(head: Head, bylines: Bylines, *, is_listing: bool) -> Iterator[Iter
         yield [html.unescape(head.meta.get(name, "")[:1_000])]
     if not is_listing:
         for line, place in bylines:
-            credits = _credits_in(line, place, bylines)
-            if credits and not bylines.is_foreign(line) and (place is Place.HEADLINE or not bylines.is_aside(line)):
-                yield credits
+            found = _credits_in(line, place, bylines)
+            if found and not bylines.is_foreign(line) and (place is Place.HEADLINE or not bylines.is_aside(line)):
+                yield found
 
 
 def _linked_authors(head: Head) -> Iterator[str]:

@@ -21,6 +21,10 @@ _OF_OTHERS = re.compile(
     r"(?<![a-z])(?:comments?(?![a-z]|[-_](?:count|link|open|closed))|comment(?:list|meta)|replies|today|current.?date"
     r"|clock|events?(?![a-z])|startdate|enddate|copyright|masthead|top.?bar)|^(?:nav|blockquote)\b|schema.org/\w*event"
 )
+_COMMENTS = re.compile(
+    r"(?i)(?:\w+\s)?(?:[ck]omm?ent(?:s?\b|a[ri])|responses? to|thoughts? on|replies"
+    r"|reacties|комментар)|评论|コメント|댓글"
+)
 _BESIDE = re.compile(
     r"(?<![a-z])(?:related|recent|popular|teaser|sidebar|breadcrumb|prev(?:ious)?\b|next|caption)|^(?:aside|figcaption)"
 )
@@ -71,6 +75,9 @@ class Bylines:
         above = reversed(self._outline.blocks[max(line.start - _NEXT_TO, 0) : line.start + 1])
         heading = next((block for block in above if block.tag in _HEADINGS or block is self._headline), None)
         if heading and heading is not self._headline and is_teaser(heading, self._url):
+            return True
+        since_prose = self._outline.blocks[self._prose + 1 : line.start]
+        if any(block.tag in _HEADINGS and _COMMENTS.match(block.text) for block in since_prose):
             return True
         for element in self._elements_around(line):
             if _OF_OTHERS.search(describe(element).lower()):

@@ -21,15 +21,16 @@ _COMMON_LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "tr",
 # Country domains that are sold to everyone.
 _GENERIC_DOMAINS = frozenset({"ai", "cc", "co", "fm", "gg", "io", "ly", "me", "sh", "to", "tv"})
 _EPOCH_SECONDS = re.compile(r"1[0-9]{9}")
-_NAME = r"[^\s\d.,/:|()-]{3,12}"
+_NAME = r"[^\s\d.,/:|()-]{2,12}"
 _DATE = re.compile(
     rf"""(?=\d)(?<!\d)(?<!\d[.:])(?:
-      (?P<ymd>(\d{{4}})\s?[-/.年년]\s?(\d\d?)\s?[-/.月월]\s?(\d\d?))                           # 2021-02-03, 2021年2月3日
-    | (?P<numbers>(\d\d?)(?P<mark>[-/.])\s?(\d\d?)(?P=mark)(\s?\d{{4}}|\d\d))(?!\.\d)          # 03.02.2021, 2/3/21
-    | (?P<dmy>(\d\d?)(?:st|nd|rd|th|er|\.?º)?[-/.,\s]{{0,3}}(?:(?:de|of)\s)?                   # 3 de febrero de 2021
-        ({_NAME}|tháng\s\d\d?)[-/.,\s]{{1,3}}(?:(?:del?|năm)\s)?(\d{{4}}|['’]\d\d))
-    | (?P<dy>(\d\d?)(?:st|nd|rd|th)?(?:[.,]\s?|\s)(?:\d\d:\d\d:\d\d\s(?:[A-Z]{{3,4}}\s)?)?(\d{{4}}|['’]\d\d))  # Feb 3, 2021
-    | (?P<ynd>(\d{{4}})[-.\s]\s?({_NAME})[-.\s]\s?(\d\d?))(?![:\d]|\w*,?\s\d{{4}})             # 2021. február 3.
+      (?P<ymd>(\d{{4}})\s?[-/.年년]\s?(\d\d?)\s?[-/.月월]\s?(\d\d?)(?:[日일](?!\d))?)  # 2021-02-03, 2021年2月3日
+    | (?P<numbers>(\d\d?)\u200f?(?P<mark>[-/.])\s?(\d\d?)\u200f?(?P=mark)(\s?\d{{4}}|\d\d))(?!\.\d)  # 2/3/21
+    | (?P<dmy>(\d\d?)(?:st|nd|rd|th|er|\.?º)?+[-/.,\s]{{0,3}}(?:(?:de|of)\s)?  # 3 de febrero de 2021
+        ({_NAME}|(?:tháng|thg)\s\d\d?|[ก-๛.]{{3,5}})[-/.,\s]{{1,3}}(?:(?:del?|năm|[คพ]\.ศ\.)\s)?(\d{{4}}|['’]\d\d))
+    | (?P<dy>(\d\d?)(?:st|nd|rd|th)?(?:[.,]\s?|\s)  # Feb 3, 2021, with the month found later
+        (?:\d\d:\d\d:\d\d\s(?:[A-Z]{{3,4}}\s)?)?(\d{{4}}|['’]\d\d))
+    | (?P<ynd>(\d{{4}})[-.\s]\s?({_NAME})[-.\s]\s?(\d\d?))(?![:\d]|\w*,?\s\d{{4}})  # 2021. február 3.
     )(?!\d)""",
     re.VERBOSE,
 )
@@ -82,7 +83,7 @@ class Convention:
         return bool(pattern.find("d") < pattern.find("M"))
 
 
-def parse_date(text: str, convention: Convention = Convention()) -> float | None:  # noqa: B008
+def parse_date(text: str, convention: Convention = Convention()) -> float | None:
     """Seconds since the epoch, or None unless the text gives a whole and believable date. The default zone is UTC."""
     text = " ".join(text[:100].split())
     if _EPOCH_SECONDS.fullmatch(text):

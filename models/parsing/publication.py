@@ -27,8 +27,8 @@ _LINKED_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
 _TIMES = "time, relative-time, [itemprop=datePublished], abbr[title], .published[title]"
 # What a label or a class name calls a date. These are stems, in the web's commonest languages.
 _FIRST = re.compile(
-    r"publi|pubbli|pubdate|post(?:ed|é|ato| time| date)|entry-date|asked|started|submitted|created|written|veröffentlich"
-    r"|erstellt|erschienen|geschrieben|verfasst|geplaatst|опублик|[发發][布表佈]|投稿|公開|作成|작성|입력"
+    r"publi|pubbli|pubdate|post(?:ed|é|ato| time| date)|entry-date|asked|started|submitted|created|written"
+    r"|veröffentlich|erstellt|erschienen|geschrieben|verfasst|geplaatst|опублик|[发發][布表佈]|投稿|公開|作成|작성|입력"
 )
 _UPDATE = re.compile(
     r"updat|modif|edited|revis|reviewed|last.?(?:change|mod|post|repl|activ)|a[ck]?tuali[sz]|geändert|änderung|bearbeitet"
@@ -36,14 +36,17 @@ _UPDATE = re.compile(
     r"|업데이트|diperbarui|cập nhật"
 )
 _OTHER = re.compile(
-    r"joined|join date|regist|\bsince|\bseit\b|©|copyright|deadline|until|\bbis\b|expir|\btoday|\bheute|\bwhen\b|\bwann\b"
-    r"|\btermin\b|\bevent\b|\bstarts\b|\bends\b|version|retrieved|accessed|引用|\d\s?[-–]\s?$"
+    r"joined|join date|regist|\bsince|\bseit\b|©|copyright|deadline|until|\bbis\b|expir|\btoday|\bheute|\bwhen\b"
+    r"|\bwann\b|\btermin\b|\bevent\b|\bstarts\b|\bends\b|version|retrieved|accessed|引用|\d\s?[-–]\s?$"
 )
 # Japanese and Korean put the label after the date, and an event gives the time at which it ends.
 _OTHER_AFTER = re.compile(r"\W{0,2}(?:更新|수정)\W*$|(?<=:\d\d)\s?(?:[-–]|to|bis)\s?\d\d?:\d\d")
 _MARKED = re.compile(r"date|time|meta|byline|post(?:ed|.?info)|publi|author")
 _BY = re.compile(r"\b(?:by|von|par|por|door)\b")
 _FIELD_END = re.compile(r"[|·•/,()\[\]–—»\n]")
+_STOPS = (".", "。", "!", "?")
+_THIS_PAGE = re.compile(r"\b(?:this|dieser|cet?|est[ae]|questo|dit|posted|artikel|beitrag|eintrag)\b")
+_LABEL_WORDS = 3  # As in "First published on".
 _DIGITS = re.compile(r"\d\d")
 # Of a line's characters outside its dates: those that may label one, that are no more than a weekday, and the most.
 _LABEL_CHARACTERS = 30
@@ -110,7 +113,9 @@ def _dates_in(
         is_first, marks = _is_first(label), names or (around if len(mentions) == 1 else "")
         if is_first is False or _OTHER_AFTER.match(text, end):
             continue
-        if is_first or _FIRST.search(names):
+        # "This entry was posted on" labels a date, and "The atlas was published on" does not.
+        is_of_another = text.endswith(_STOPS) and _field_words(before) > _LABEL_WORDS and not _THIS_PAGE.search(before)
+        if (is_first and not is_of_another) or _FIRST.search(names):
             yield seconds
         elif not needs_label and not (_UPDATE.search(marks) and not _FIRST.search(marks)):
             is_marked = _MARKED.search(f"{names} {around}") is not None
@@ -120,15 +125,20 @@ def _dates_in(
 
 def _reads_as_byline(line: Block, place: Place, before: str, other_characters: int, *, is_marked: bool) -> bool:
     """Whether a date with no label stands in a byline, and not in a sentence, a phrase or a list within the text."""
-    is_sentence = line.text.endswith((".", "。", "!", "?"))
+    is_sentence = line.text.endswith(_STOPS)
     if other_characters > _BYLINE_CHARACTERS:
         return False
-    if _BY.search(before):
-        return not is_sentence or place is Place.HEADLINE
+    if by := _BY.search(before):
+        return not is_sentence or _field_words(before[: by.start()]) < _LABEL_WORDS
     if other_characters < _STRAY_CHARACTERS and not is_sentence:
         return place is not Place.TEXT or is_marked or line.tag not in {"li", "td", "th", "dt"}
-    is_phrase = len(_FIELD_END.split(before)[-1].split()) > 2
+    is_phrase = _field_words(before) >= _LABEL_WORDS
     return place is not Place.TEXT and not (is_sentence and other_characters > 1) and (is_marked or not is_phrase)
+
+
+def _field_words(text: str) -> int:
+    """The number of words since the last mark that parts the fields of a byline."""
+    return len(_FIELD_END.split(text)[-1].split())
 
 
 def _is_first(label: str) -> bool | None:

@@ -35,6 +35,7 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4"})
 # A headline stands at most this many blocks from the start of the main text, unless it is an h1.
 _BEFORE_TEXT = 25
 _INTO_TEXT = 15
+_NEAR = 6  # The same, for a lesser heading that no stated title repeats.
 _MOST_H1 = 6
 _MASTHEAD = 3  # The first blocks of a page, where its logo is.
 # A heading that shares this much of its words with the title is the headline.
@@ -68,9 +69,8 @@ def read_title(head: Head, outline: Outline, main: MainText) -> Title:
     alike = (other for other in candidates if _likeness(other.text, best.text) >= _IS_ALIKE)
     near = (other for other in candidates if {"h1", "near"} <= other.features.keys() and "site" not in other.features)
     headline = next((other.block for others in (alike, near) for other in others if other.block), None)
-    is_confirmed = (
-        headline is not None or bool(best.features.keys() & {"social", "linked data"}) and "title" not in best.features
-    )
+    is_stated_apart = "title" not in best.features and not best.features.keys().isdisjoint({"social", "linked data"})
+    is_confirmed = headline is not None or is_stated_apart
     return Title(best.text, headline, has_headline=is_confirmed and "site" not in best.features)
 
 
@@ -94,7 +94,7 @@ def title_candidates(head: Head, outline: Outline, main: MainText) -> list[Candi
         }
     stated = {source: _without_site(text, sites) for source, text in whole.items()}
     if len(h1) == 1 and h1[0] in near and _key(heading := _wording(h1[0].text)) not in sites:
-        # It is a whole title, or has a separator of its own, which a title's end repeats.
+        # A heading with a dash of its own, as in "json — JSON encoder — Python", leaves only the site's name over.
         leads = [_key(text) for title in stated.values() for part, text in _parts(title) if part == ", but last"]
         is_lead = _SEPARATOR.search(heading) and _key(heading) in leads
         if is_lead or (_key(heading) in map(_key, stated.values()) and "|" not in heading):
@@ -102,13 +102,13 @@ def title_candidates(head: Head, outline: Outline, main: MainText) -> list[Candi
 
     parts = [(f"{source}{part}", text) for source, title in stated.items() for part, text in _parts(title)]
     repeated = {text.casefold() for _, text in parts}
-    blocks = h1 + [
+    prose = next((block.start for block in near if main.is_kept[block.start] and len(block.text) > _HEADING_CHARACTERS), start + _NEAR)
+    blocks = [
         block
-        for block in near
-        if block.tag != "h1" and len(block.text) <= _HEADING_CHARACTERS
-        if (block.tag in _HEADINGS and abs(block.start - start) <= 6) or block.text.casefold() in repeated
+        for block in dict.fromkeys((*h1, *near))
+        if len(block.text) <= _HEADING_CHARACTERS
+        if block.text.casefold() in repeated or _may_head(block, range(start - _NEAR, min(prose, start + _NEAR)), head.url)
     ]
-    blocks = [block for block in blocks if block.text.casefold() in repeated or not is_teaser(block, head.url)]
     candidates: dict[str, Candidate] = {}
     for block in sorted(
         blocks, key=lambda block: (block.tag != "h1", block.tag not in _HEADINGS, abs(block.start - start))
@@ -131,6 +131,14 @@ def is_teaser(block: Block, url: str) -> bool:
     """Whether a block is a heading that leads to another page of the site, and not back up to a section."""
     target = _target(block, url) if block.linked and block.tag in _HEADINGS else None
     return target is not None and path_of(target).rstrip("/") != path_of(url).rstrip("/") and not _is_logo(block, url)
+
+
+def _may_head(block: Block, opening: range, url: str) -> bool:
+    """Whether a block may be the headline, though no stated title repeats it."""
+    if block.tag != "h1" and (block.tag not in _HEADINGS or block.start not in opening):
+        return False
+    is_aside = block.tag != "h1" and any(element.closest("aside, nav, footer") for element in block.elements[:1])
+    return not is_aside and not is_teaser(block, url)
 
 
 def _score(candidate: Candidate) -> float:
@@ -171,13 +179,14 @@ def _site_names(head: Head, blocks: list[Block]) -> set[str]:
 
 
 def _is_logo(block: Block, url: str) -> bool:
-    """Whether a block is named as a logo, or links to the site's home page or to another folder above this page."""
+    """Whether a block is named as a logo, heads a menu, or links to the home page or a folder above this page."""
     if target := _target(block, url):
         folder, path = (_INDEX.sub("", path_of(address)) for address in (target, url))
         is_above = folder.endswith("/") and path.startswith(folder) and path != folder
         if "?" not in target and (folder == "/" or is_above):
             return True
-    return bool(_OF_SITE.search(_names(block)))
+    is_in_menu = block.tag == "h1" and any(element.closest("nav") for element in block.elements[:1])
+    return is_in_menu or bool(_OF_SITE.search(_names(block)))
 
 
 def _target(block: Block, url: str) -> str | None:

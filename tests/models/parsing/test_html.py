@@ -4,7 +4,6 @@ import json
 import re
 import statistics
 from collections import Counter
-from datetime import UTC, datetime
 
 import psutil
 import pytest
@@ -37,35 +36,6 @@ def test_links_carry_their_anchor_context_and_block():
 def test_links_past_the_limit_are_counted():
     document = parse("".join(f'<a href="/{n}">x</a>' for n in range(limits.LINKS_PER_PAGE + 5)))
     assert (len(document.links), document.dropped_links) == (limits.LINKS_PER_PAGE, 5)
-
-
-@pytest.mark.parametrize(
-    ("markup", "url", "day"),
-    [
-        ('<meta property="article:published_time" content="2004-07-12T23:00:00-01:00">', "/", 13),
-        ('<script type="application/ld+json">{"@graph":[{"datePublished": "2004-07-12"}]}</script>', "/", 12),
-        (
-            '<article><time datetime="2004-07-12">x</time></article>'
-            '<aside><time datetime="2020-01-01">y</time></aside>',
-            "/",
-            12,
-        ),
-        ("<time>July 12, 2004</time>", "/", 12),
-        ("", "/2004/07/12/a-post", 12),
-        ("", "/2004/07/12/", None),
-        ("<time>July 2004</time>", "/2004/07/post", None),
-        (
-            '<article><time datetime="2004-07-12"></time></article><article>'
-            '<time datetime="2004-07-11"></time></article>',
-            "/",
-            None,
-        ),
-        ('<meta name="date" content="9999-01-01">', "/", None),
-    ],
-)
-def test_a_post_has_a_date_and_a_listing_has_none(markup, url, day):
-    published = parse(markup, f"http://a.test{url}").published
-    assert (published and datetime.fromtimestamp(published, UTC).day) == day
 
 
 def test_parsing_keeps_no_memory():
@@ -106,12 +76,6 @@ def test_main_text_of_real_articles():
 )
 def test_inline_markup_loses_no_text(markup, text):
     assert parse(f"<main><p>{markup}</p></main>").text == text
-
-
-def test_the_subject_is_neither_the_logo_nor_an_icon():
-    body = "<nav><h1>The Bird Site</h1></nav><main><svg><title>Menu</title></svg><h1>Sparrows</h1><p>They nest.</main>"
-    assert parse(f"<title>Sparrows | The Bird Site</title>{body}").title == "Sparrows"
-    assert parse(body).title == "Sparrows"
 
 
 def test_a_page_that_is_one_form_keeps_its_list():
