@@ -68,7 +68,7 @@ class Convention:
 
     def month(self, name: str) -> int:
         """The number of a month, or 0."""
-        name = name.casefold()
+        name = name.casefold().rstrip(".")
         languages = (self.language, f"und-{self.country}", *_COMMON_LANGUAGES)
         return next(filter(None, (_months(language).get(name) for language in languages)), 0)
 

@@ -79,40 +79,24 @@ def title_candidates(head: Head, outline: Outline, main: MainText) -> list[Candi
     start = main.is_kept.index(True) if outline.blocks else 0
     near = outline.blocks[max(start - _BEFORE_TEXT, 0) : start + _INTO_TEXT]
     h1 = [block for block in outline.blocks if block.tag == "h1" and len(block.text) <= _HEADING_CHARACTERS][:_MOST_H1]
-    sites = _site_names(head, [*h1, *outline.blocks[:_MASTHEAD]])
-    whole = dict(_stated_titles(head))
-    # Some themes state the title of each post as the site's name.
-    if not is_home_page(head.url):
-        first = _key(_SEPARATOR.split(head.title, 1)[0])
-        sites -= {
-            first
-            for block in h1
-            if main.is_kept[block.start]
-            and _key(block.text) == first
-            and not block.linked
-            and not _is_logo(block, head.url)
-        }
-    stated = {source: _without_site(text, sites) for source, text in whole.items()}
-    if len(h1) == 1 and h1[0] in near and _key(heading := _wording(h1[0].text)) not in sites:
-        # A heading with a dash of its own, as in "json — JSON encoder — Python", leaves only the site's name over.
-        leads = [_key(text) for title in stated.values() for part, text in _parts(title) if part == ", but last"]
-        is_lead = _SEPARATOR.search(heading) and _key(heading) in leads
-        if is_lead or (_key(heading) in map(_key, stated.values()) and "|" not in heading):
-            return [Candidate(_without_site(heading, sites) if "|" in heading else heading, h1[0])]
+    sites = _site_names(head, [*h1, *outline.blocks[:_MASTHEAD]]) - _misnamed(head, h1, main)
+    stated = {source: _without_site(text, sites) for source, text in _stated_titles(head)}
+    if len(h1) == 1 and h1[0] in near and (text := _confirmed(h1[0], [*stated.values()], sites)):
+        return [Candidate(text, h1[0])]
 
     parts = [(f"{source}{part}", text) for source, title in stated.items() for part, text in _parts(title)]
     repeated = {text.casefold() for _, text in parts}
-    prose = next((block.start for block in near if main.is_kept[block.start] and len(block.text) > _HEADING_CHARACTERS), start + _NEAR)
+    prose = (block.start for block in near if main.is_kept[block.start] and len(block.text) > _HEADING_CHARACTERS)
+    opening = range(start - _NEAR, min(next(prose, start + _NEAR), start + _NEAR))
     blocks = [
         block
         for block in dict.fromkeys((*h1, *near))
         if len(block.text) <= _HEADING_CHARACTERS
-        if block.text.casefold() in repeated or _may_head(block, range(start - _NEAR, min(prose, start + _NEAR)), head.url)
+        if block.text.casefold() in repeated or _may_head(block, opening, head.url)
     ]
+    blocks.sort(key=lambda block: (block.tag != "h1", block.tag not in _HEADINGS, abs(block.start - start)))
     candidates: dict[str, Candidate] = {}
-    for block in sorted(
-        blocks, key=lambda block: (block.tag != "h1", block.tag not in _HEADINGS, abs(block.start - start))
-    ):
+    for block in blocks:
         features = _block_features(block, block.start - start, len(h1)) | {"kept": main.is_kept[block.start]}
         for part, text in _heading_parts(block, sites):
             candidates.setdefault(_key(text), Candidate(text, block, features | part))
@@ -131,6 +115,17 @@ def is_teaser(block: Block, url: str) -> bool:
     """Whether a block is a heading that leads to another page of the site, and not back up to a section."""
     target = _target(block, url) if block.linked and block.tag in _HEADINGS else None
     return target is not None and path_of(target).rstrip("/") != path_of(url).rstrip("/") and not _is_logo(block, url)
+
+
+def _confirmed(h1: Block, stated: list[str], sites: set[str]) -> str:
+    """An h1's text, if a stated title repeats it."""
+    heading = _wording(h1.text)
+    if _key(heading) in sites or "|" in heading:
+        return ""
+    # With a dash of its own, as in "json — JSON encoder — Python", it leaves only a site's name over.
+    if _SEPARATOR.search(heading):
+        stated = [text for title in stated for part, text in _parts(title) if part in {"", ", but last"}]
+    return heading if _key(heading) in map(_key, stated) else ""
 
 
 def _may_head(block: Block, opening: range, url: str) -> bool:
@@ -176,6 +171,12 @@ def _site_names(head: Head, blocks: list[Block]) -> set[str]:
             max(labels[-3:-1] if len(labels[-2:][0]) < 4 else labels[-2:-1], key=len, default=""),
         )
     return {_key(name[:_HEADING_CHARACTERS]) for name in names} - {""}
+
+
+def _misnamed(head: Head, h1: list[Block], main: MainText) -> set[str]:
+    """The key of a headline that starts the title element. Some themes state it as the site's name."""
+    shown = {_key(block.text) for block in h1 if main.is_kept[block.start] and not _is_logo(block, head.url)}
+    return set() if is_home_page(head.url) else shown & {_key(_SEPARATOR.split(head.title, 1)[0])}
 
 
 def _is_logo(block: Block, url: str) -> bool:

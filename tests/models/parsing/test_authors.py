@@ -10,9 +10,7 @@ from tests.support.articles import linked_data, read_article
         ({"head": '<meta name="author" content="ann@a.test (Ann Lee)">'}, "Ann Lee"),
         ({"head": '<meta name="author" content="Food and Drug Administration">'}, "Food and Drug Administration"),
         (
-            {
-                "head": '<meta name="citation_author" content="Lee, A."><meta name="citation_author" content="Ott, B.">'
-            },
+            {"head": '<meta name="citation_author" content="Lee, A."><meta name="citation_author" content="Ott, B.">'},
             "Lee, A.; Ott, B.",
         ),
         (
