@@ -27,7 +27,6 @@ _SEPARATOR = re.compile(f"({_DIVIDER})")
 _SEPARATOR_OR_COLON = re.compile(f"({_DIVIDER}|: )")
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
-_PERMALINK = re.compile(r"^[#¶§]\s|\s?(?:[¶🔗§]|(?<!\b[A-G])#|\[edit\])$")
 _INDEX = re.compile(r"(?<=/)(?:index|default)\.\w+$")
 _OF_SITE = re.compile(r"logo|brand|site.?(?:title|name)|blog.?name|masthead")
 _OF_POST = re.compile(r"(?:entry|post|article|page|topic|thread|product|news).{0,2}(?:title|heading)|headline")
@@ -276,7 +275,7 @@ def _text_features(
 
 
 def _wording(text: str) -> str:
-    return _PERMALINK.sub("", " ".join(text.split()))
+    return " ".join(text.split())
 
 
 @lru_cache(maxsize=256)

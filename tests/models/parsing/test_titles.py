@@ -25,7 +25,7 @@ LOGO = '<header><h1><a href="../index.html">Bird Club</a></h1></header>'
         ("Field notes - Bird Club", {"head": '<meta property="og:site_name" content="Field notes">'}, "Field notes"),
         (
             "owl — Night calls — Guide 3.1",
-            {"headline": "<h1><code>owl</code> — Night calls<a>¶</a></h1>"},
+            {"headline": "<h1><code>owl</code> — Night calls<a href='#o'>¶</a></h1>"},
             "owl — Night calls",
         ),
         ("25.6. Limits", {"headline": "<h2>25.6.&nbsp;Limits <a href='#l'>#</a></h2>"}, "25.6. Limits"),
