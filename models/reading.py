@@ -1,8 +1,9 @@
 """Everything that can be learned from one response alone: the work of the parse step."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Self
 
 from xxhash import xxh3_64_intdigest
 
@@ -13,7 +14,8 @@ from thresher.models.hashing import hash63
 from thresher.models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
 from thresher.models.outcomes import Outcome, outcome_of_status
 from thresher.models.pages.captures import Capture
-from thresher.models.pages.walls import CHALLENGE_HEADERS, Wording, is_wall
+from thresher.models.pages.stubs import Stub, stub_in
+from thresher.models.pages.walls import CHALLENGE_HEADERS
 from thresher.models.parsing.content import parse_response
 from thresher.models.parsing.document import Document, Kind, Link
 from thresher.models.phrases.candidates import extract_candidates
@@ -45,6 +47,8 @@ class Page:
     """A page, analysed and packed for storage."""
 
     title: str
+    has_headline: bool
+    author: str
     site: str
     language: str
     encoding: str
@@ -55,13 +59,22 @@ class Page:
     bands: list[int]
     profile: bytes
     text: bytes  # Compressed, as are the words.
+    markdown: bytes | None  # Compressed with the text as its prefix. None if the document has only plain text.
     words: bytes
     candidates: bytes
     title_terms: str  # Stems, for the full-text index.
     text_terms: str
-    is_wall: bool = False
     canonical: int | None = None  # The id of another URL.
     expires_at: float | None = None
+
+    @property
+    def look_ups(self) -> list[int]:
+        """The bands in which its copies may be. Those of an earlier reader are also under the hash of their bytes."""
+        return [*self.bands, self.body_hash] if self.bands else []
+
+    def with_title(self, title: str) -> Self:
+        """The page as it is shown and searched under another title."""
+        return replace(self, title=title, title_terms=lexicon(self.language).indexed_terms(title))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,6 +87,7 @@ class Reading:
     kind: Kind = Kind.PAGE
     page: Page | None = None
     links: Outlinks = NO_OUTLINKS
+    entry_titles: dict[int, str] = field(default_factory=dict)  # What a feed calls its own site's pages.
     target: str | None = None  # Where a redirect leads, or the site that a seed feed speaks for.
     has_moved: bool = False  # The redirect is permanent.
     sets_cookie: bool = False  # The redirect does, and may lead back to a URL that now answers otherwise.
@@ -103,6 +117,8 @@ def read_response(identity: int, response: Response, rules: ReadingRules, *, exp
         return Reading(url_id=identity, outcome=Outcome.WALL, detail=f"a challenge, by its {challenge} header")
     try:
         document = parse_response(response, expected, rules.most_bytes)
+        if stub := stub_in(document):
+            return _read_stub(identity, response, document, stub, rules)
         return _read_document(identity, response, document, rules, is_seed=is_seed)
     except PageError as error:
         return Reading(url_id=identity, outcome=error.outcome, detail=error.detail)
@@ -118,8 +134,11 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
     words = page_words(tokens)
     candidates = extract_candidates(tokens, words, known)
     prints, bands = fingerprint(tokens["word"], document.title)
+    text, markdown = (written.encode("utf-8", "replace") for written in (document.text, document.markdown))
     return Page(
         title=document.title,
+        has_headline=document.has_headline,
+        author=document.author,
         site=site_of_page(url, document.feed),
         language=language,
         encoding=document.encoding,
@@ -129,16 +148,28 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         fingerprint=prints,
         bands=bands,
         profile=Profile.of(page_keywords(document, tokens, known), candidates.keys, language).pack(),
-        text=compress(document.text.encode("utf-8", "replace")),
+        text=compress(text),
+        markdown=compress(markdown, prefix=text) if markdown else None,
         words=compress(words.tobytes()),
         candidates=candidates.pack(),
         title_terms=known.indexed_terms(document.title.replace("\0", "")),  # As the database will hold it.
         text_terms=known.indexed_terms(document.text, tokens),
-        is_wall=is_wall(
-            Wording(document.title, document.text),
-            asks_for_password=document.asks_for_password,
-            has_links=bool(document.links),
-        ),
+    )
+
+
+def _read_stub(identity: int, response: Response, document: Document, stub: Stub, rules: ReadingRules) -> Reading:
+    links = document.links if stub.has_links and not read_directives(document.directives).nofollow else ()
+    reader, is_redirect = (
+        _link_reader(rules.scope, rules.topic, classic=rules.classic),
+        stub.outcome is Outcome.REDIRECT,
+    )
+    return Reading(
+        url_id=identity,
+        outcome=stub.outcome,
+        detail=stub.detail,
+        links=reader.read(links, identity, detect_language(document.text or document.title, document.language)),
+        target=document.redirect if is_redirect else None,
+        sets_cookie=is_redirect and bool(response.header("set-cookie")),
     )
 
 
@@ -167,11 +198,20 @@ def _read_document(
         kind=document.kind,
         page=page,
         links=NO_OUTLINKS if directives.nofollow else reader.read(links, identity, language),
+        entry_titles=_entry_titles(document, response.url) if document.kind is Kind.FEED else {},
         target=home,
         etag=response.header("etag") or None,
         modified=response.header("last-modified") or None,
         recorded_url=response.recorded_url if isinstance(response, Capture) else None,
     )
+
+
+def _entry_titles(feed: Document, url: str) -> dict[int, str]:
+    """A link blog or an aggregator gives other sites' pages titles of its own, so those are left out."""
+    sites = {site_of_host(host_of(address)) for address in (url, feed.home) if address}
+    return {
+        url_id(link.url): link.anchor for link in feed.links if link.anchor and site_of_host(host_of(link.url)) in sites
+    }
 
 
 _link_reader = lru_cache(maxsize=2)(LinkReader)

@@ -12,6 +12,7 @@ from thresher.models.parsing.markdown import to_markdown
 from thresher.models.parsing.notation import rewrite_notation
 from thresher.models.parsing.outline import read_outline
 from thresher.models.parsing.publication import read_published
+from thresher.models.parsing.signs import signs_of
 from thresher.models.parsing.titles import read_title
 from thresher.models.parsing.tree import parse_tree, remove_unseen
 
@@ -25,7 +26,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     tree, encoding = parse_tree(body, url, content_type)
     head = read_head(tree, url)
     links = read_links(tree, url, encoding)
-    asks_for_password = tree.select_one("input[type=password i]") is not None
+    signs = signs_of(tree)
     rewrite_notation(tree)
     remove_unseen(tree)
     outline = read_outline(tree)
@@ -57,7 +58,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         directives=head.directives,
         canonical=links.canonical,
         refresh=head.meta.get("refresh", ""),
-        asks_for_password=asks_for_password,
+        signs=signs,
         feed=links.feed,
         links=links.links,
         dropped_links=links.dropped,
