@@ -78,8 +78,7 @@ def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
     """Measure each block and box of a page that has text."""
     count = len(outline.blocks)
     starts, ends, parents = (
-        np.fromiter(map(attrgetter(name), chain(outline.blocks, outline.boxes)), int)
-        for name in ("start", "end", "parent")
+        np.fromiter(map(attrgetter(name), chain(outline.blocks, outline.boxes)), int) for name in ("start", "end", "parent")
     )
     amounts = _amounts(outline, clues)
     running = np.zeros((count + 1, amounts.shape[1]))

@@ -3,13 +3,13 @@
 It is written once, in the operations that NumPy and PyTorch share: `fitting.main_text` differentiates this same code.
 """
 
-import os
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from thresher.models.parsing.block_features import Layout
 
+import os
 STEPS = int(os.environ.get("ST", 2))
 
 
