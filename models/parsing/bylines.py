@@ -121,6 +121,7 @@ class Bylines:
         foot = takewhile(lambda block: block.tag not in _HEADINGS, self._outline.blocks[end + 1 : end + _REACH])
         yield [block.start for block in foot], Place.FOOT
         yield range(end, end + _REACH), Place.TEXT
+        yield range(top, top - _REACH, -1), Place.TEXT
 
 
 def _is_in(block: Block, selector: str) -> bool:

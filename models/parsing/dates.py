@@ -155,7 +155,8 @@ def _at_time(day: datetime, clock: re.Match[str]) -> datetime:
 
 
 def _believable(moment: datetime) -> float | None:
-    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    is_day = not (moment.hour or moment.minute or moment.second)  # Midnight stands for a day with no time, in any zone.
+    seconds = moment.replace(tzinfo=UTC if is_day else moment.tzinfo or UTC).timestamp()
     return seconds if _EARLIEST <= seconds <= time.time() + 86_400 else None
 
 

@@ -52,8 +52,9 @@ _DIGITS = re.compile(r"\d\d")
 _LABEL_CHARACTERS = 30
 _STRAY_CHARACTERS = 15
 _BYLINE_CHARACTERS = 100
+_DAY = 86_400
 # Time zones move a date by less.
-_ANOTHER_DAY = 2 * 86_400
+_ANOTHER_DAY = 2 * _DAY
 
 
 class _Mention(NamedTuple):
@@ -69,11 +70,14 @@ def read_published(head: Head, bylines: Bylines, *, is_listing: bool) -> float |
         return None
     convention = Convention.of_page(head.language, head.url)
     if stated := next(filter(None, (parse_date(text, convention) for text in _stated_dates(head))), None):
-        # Some sites state the day of their last build as the publication, while the byline keeps the true one.
         nearest = takewhile(lambda line: line[1] is Place.HEADLINE, bylines)
         under = (line for line in nearest if bylines.is_under_headline(line[0]))
         shown = next(filter(None, (date for line in under for date in _dates_in(*line, bylines, convention))), None)
-        return shown if shown and shown < stated - _ANOTHER_DAY else stated
+        if shown and shown < stated - _ANOTHER_DAY:  # Some sites state the day of their last build as the publication.
+            return shown
+        # UTC moves an evening or an early morning off the day that readers are shown, and that day is the date.
+        day = shown or date_in_url(head.url) or stated
+        return day if abs(day // _DAY - stated // _DAY) == 1 and abs(day // _DAY * _DAY + _DAY / 2 - stated) < _DAY else stated
     # On the page of an event, a date with no label is the event's.
     needs_label = any(type_of(thing).endswith("Event") for thing in head.things)
     dates = (date for line in bylines for date in _dates_in(*line, bylines, convention, needs_label=needs_label))
