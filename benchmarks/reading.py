@@ -54,7 +54,9 @@ def exported(records, model):
         pages.write_warc(records, scratch / "pages.warc.gz")
         options = {"env": os.environ | {"PYTHONPATH": name}, "check": True, "stdout": subprocess.PIPE, "cwd": scratch}
         subprocess.run([THRESHER, "import", "crawl", "pages.warc.gz"], **options)
-        return list(map(json.loads, subprocess.run([THRESHER, "export", "crawl", "--all"], **options).stdout.splitlines()))
+        return list(
+            map(json.loads, subprocess.run([THRESHER, "export", "crawl", "--all"], **options).stdout.splitlines())
+        )
 
 
 def by_trafilatura(page):
@@ -85,19 +87,34 @@ def quality(folder):
     records = {
         record["url"]: record
         for fold in range(FOLDS)
-        for record in exported([page for page in everything if fold_of(page["url"]) == fold], Path(folder, f"{fold}.npz"))
+        for record in exported(
+            [page for page in everything if fold_of(page["url"]) == fold], Path(folder, f"{fold}.npz")
+        )
     }
     for name in SETS:
-        ours, theirs = pages.grade(sets[name], records.values()), pages.grade(sets[name], map(by_trafilatura, sets[name]))
-        print_table([name, "Thresher", "trafilatura"], [(key, f"{ours[key]:.3f}", f"{theirs[key]:.3f}") for key in ours])
+        ours, theirs = (
+            pages.grade(sets[name], records.values()),
+            pages.grade(sets[name], map(by_trafilatura, sets[name])),
+        )
+        print_table(
+            [name, "Thresher", "trafilatura"], [(key, f"{ours[key]:.3f}", f"{theirs[key]:.3f}") for key in ours]
+        )
         print(f"Not exported: {[page['url'] for page in sets[name] if page['url'] not in records]}")
     parts = survival(sets["manuals"], records)
     print_table(["manuals", "Parts", "Kept"], [(name, count, f"{kept / count:.2%}") for name, count, kept in parts])
-    groups = {f"mixed, {kind}": [page for page in sets["mixed"] if page["kind"] == kind] for kind in sorted({page["kind"] for page in sets["mixed"]})}
+    groups = {
+        f"mixed, {kind}": [page for page in sets["mixed"] if page["kind"] == kind]
+        for kind in sorted({page["kind"] for page in sets["mixed"]})
+    }
     groups["sites, posts"] = [page for page in sets["sites"] if page["labels"]]
     groups["sites, tag pages"] = [page for page in sets["sites"] if "/tag" in page["url"] and not page["labels"]]
-    kinds = {name: [records[page["url"]]["kind"] for page in group if page["url"] in records] for name, group in groups.items()}
-    print_table(["Pages", "Called listings"], [(name, found.count("listing") / len(found)) for name, found in kinds.items()])
+    kinds = {
+        name: [records[page["url"]]["kind"] for page in group if page["url"] in records]
+        for name, group in groups.items()
+    }
+    print_table(
+        ["Pages", "Called listings"], [(name, found.count("listing") / len(found)) for name, found in kinds.items()]
+    )
 
 
 def read(page):
@@ -129,7 +146,15 @@ def cpu():
     rows = []
     for name, part in parts.items():
         bodies = (f"<table>{''.join(map(part.format, range(count)))}".encode() for count in (1_000, 10_000, 100_000))
-        rows.append((name, *(milliseconds(read, [{"url": "http://a.test/", "type": "text/html", "body": body}]) for body in bodies)))
+        rows.append(
+            (
+                name,
+                *(
+                    milliseconds(read, [{"url": "http://a.test/", "type": "text/html", "body": body}])
+                    for body in bodies
+                ),
+            )
+        )
     print_table(["Page of (ms)", "1,000", "10,000", "100,000"], rows)
 
 

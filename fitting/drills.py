@@ -14,9 +14,11 @@ import numpy as np
 from fitting.examples import Example, read_example
 
 # Words that most often name boilerplate, but also name wrappers, and sections after their headings.
-_MISLEADING = "sidebar related cookie legal social share comments menu nav footer header banner teaser widget".split()
-_INTRUDER = re.compile(r"<[^>]*(?:comment|share|related|newsletter|promo|advert)", re.IGNORECASE)
+_MISLEADING = "sidebar related cookie legal social share menu nav footer header banner teaser widget".split()
+_INTRUDER = re.compile(r"<[^>]*(?:share|related|newsletter|promo|advert|cookie|consent)", re.IGNORECASE)
 _KINDS = {"article": 0.68, "thread": 0.08, "plain": 0.14, "listing": 0.1}
+# Under a text of this many characters, a few short replies are comments and no thread.
+_ARTICLE = 700
 _WRAPPERS = ("main", "article", "div", "div", "section", "form", "noscript", "td", "x-page")
 _NAMES = ("", "", "", "content", "post", "entry-content", "page", "container", "story", "inner", "text")
 _PARTS = (
@@ -76,7 +78,11 @@ class _Writer:
     def __init__(self, donors: Sequence[Example], chance: random.Random) -> None:
         self._chance = chance
         articles = (
-            [text for text, tag, label in zip(one.texts, one.tags, one.labels, strict=True) if label > 0.9 and tag == "p"]
+            [
+                text
+                for text, tag, label in zip(one.texts, one.tags, one.labels, strict=True)
+                if label > 0.9 and tag == "p"
+            ]
             for one in donors
         )
         self._articles = [long for texts in articles if len(long := [text for text in texts if len(text) > 100]) > 2]
@@ -114,6 +120,8 @@ class _Writer:
             return f"<title>{title}</title>{body}"
         if kind == "article" and chance.random() < 0.2:
             body += self._marked(chance.choice(self._intruders))
+        if kind == "article" and len(body) > _ARTICLE and chance.random() < 0.3:
+            body += self._marked(self._comments())
         for _ in range(chance.choice([0, 1, 1, 2, 2, 3, 3])):
             body = self._wrapped(body)
             if chance.random() < 0.4:
@@ -131,13 +139,24 @@ class _Writer:
             return f"<ul>{entries}</ul>" if entry.startswith("<li") else entries
         if kind == "thread":
             tag, name = chance.choice(["article", "div", "li"]), chance.choice(["comment", "post", "message", "reply"])
-            replies = [f"<p>{escape(chance.choice(self._prose))}<p>{self['short']}" for _ in range(chance.randint(5, 9))]
-            return replies[0] + "".join(f'<{tag} class="{name}"><div>{reply}</div></{tag}>' for reply in replies[1:])
+            replies = [
+                f"<p>{escape(chance.choice(self._prose))}<p>{self['short']}" for _ in range(chance.randint(5, 9))
+            ]
+            end = f"</div></{tag}>" * (chance.random() < 0.85)  # Left unclosed, each post holds the next.
+            replies += [f"<p>{self['short']}" for _ in range(0 if end else chance.randrange(100))]
+            return replies[0] + "".join(f'<{tag} class="{name}"><div>{reply}{end}' for reply in replies[1:])
         paragraphs = [f"<p>{escape(text)}</p>" for text in self._prose[: chance.choice([0, 1, 2, 3, 3, 5, 8])]]
         for _ in range(chance.randint(not paragraphs, 4) + 4 * (kind == "plain")):
             place = chance.choice([len(paragraphs), chance.randint(0, len(paragraphs))])
             paragraphs.insert(place, chance.choice(_PLAIN_PARTS if kind == "plain" else _PARTS).format_map(self))
         return "".join(paragraphs)
+
+    def _comments(self) -> str:
+        chance = self._chance
+        tag, name = chance.choice(["div", "section", "details", "aside"]), chance.choice(["", "s", "-box", "-list"])
+        heading = f"<summary>{self['word']}</summary>" if tag == "details" else chance.choice(["", "<h3>Comments</h3>"])
+        comments = "".join(f"<p>{self['short']}" for _ in range(chance.randint(1, 4)))
+        return f'<{tag} {chance.choice(["class", "id"])}="comment{name}">{heading}{comments}</{tag}>'
 
     def _wrapped(self, body: str) -> str:
         tag, name = self._chance.choice(_WRAPPERS), self._chance.choice(_NAMES)

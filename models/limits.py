@@ -4,8 +4,6 @@
 URL_LENGTH = 2_048
 # Room for the full index of a large manual. Links past it are dropped.
 LINKS_PER_PAGE = 10_000
-# HTML parsers slow down quadratically with depth. This costs about a second; real pages stay under 500.
-NESTING = 20_000
 # The sitemap protocol's own limit on entries.
 SITEMAP_ENTRIES = 50_000
 # And its limit on a file, once inflated.

@@ -38,7 +38,6 @@ class Outcome(StrEnum):
     BAD_REDIRECT = "bad-redirect"
     UNSUPPORTED_TYPE = "unsupported-type"
     TOO_LARGE = "too-large"
-    TOO_DEEP = "too-deep"
     UNREADABLE = "unreadable"
     ROBOTS_DISALLOWED = "robots-disallowed"
     PRIVATE_ADDRESS = "private-address"
@@ -115,7 +114,6 @@ _ADVICE = {
     Outcome.BAD_REDIRECT: "The redirect loops, goes on too long, or leads to no web address.",
     Outcome.UNSUPPORTED_TYPE: "Not HTML, PDF, text, Markdown, a feed or a sitemap, so it was not downloaded.",
     Outcome.TOO_LARGE: "Past a size limit; see the max_body_mb setting.",
-    Outcome.TOO_DEEP: "The markup is nested past the limit.",
     Outcome.UNREADABLE: "The parser failed on it, or took too long.",
     Outcome.ROBOTS_DISALLOWED: "The site's robots.txt forbids it.",
     Outcome.PRIVATE_ADDRESS: "A private address. If it is yours, pass --allow-network with its range.",

@@ -51,6 +51,7 @@ class Layout:
     by_start: Any  # (m,): the boxes in the order of their starts. Their own order is that of their ends.
     started: Any  # (n,): how many boxes start at or before each block,
     ended: Any  # and how many end before it.
+    depths: Any  # (n, 1): the difference.
 
 
 def names_of(outline: Outline, clues: Clues) -> list[str]:
@@ -78,7 +79,8 @@ def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
     """Measure each block and box of a page that has text."""
     count = len(outline.blocks)
     starts, ends, parents = (
-        np.fromiter(map(attrgetter(name), chain(outline.blocks, outline.boxes)), int) for name in ("start", "end", "parent")
+        np.fromiter(map(attrgetter(name), chain(outline.blocks, outline.boxes)), int)
+        for name in ("start", "end", "parent")
     )
     amounts = _amounts(outline, clues)
     running = np.zeros((count + 1, amounts.shape[1]))
@@ -107,6 +109,8 @@ def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
         dtype=np.float32,
     )
     by_start, places = np.argsort(starts[count:], kind="stable"), starts[:count]
+    started = np.searchsorted(starts[count:][by_start], places, "right")
+    ended = np.searchsorted(ends[count:], places, "right")
     return Layout(
         measures=measures,
         sizes=size[:count].astype(np.float32),
@@ -114,8 +118,9 @@ def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
         ends=ends[count:],
         parents=parents,
         by_start=by_start,
-        started=np.searchsorted(starts[count:][by_start], places, "right"),
-        ended=np.searchsorted(ends[count:], places, "right"),
+        started=started,
+        ended=ended,
+        depths=(started - ended)[:, None].astype(np.float32),
     )
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from thresher.models.parsing.block_features import Layout
 
-import os
-STEPS = int(os.environ.get("ST", 2))
+# A third step costs a fifth more, and gains less than two runs differ by.
+STEPS = 2
 
 
 def forward(xp: ModuleType, layer: Callable[[str, Any], Any], bags: Any, page: Layout) -> tuple[Any, Any]:
@@ -42,9 +42,10 @@ def forward(xp: ModuleType, layer: Callable[[str, Any], Any], bags: Any, page: L
         boxes = boxes + dense(f"up{step}", boxes, means, share, share[above], sums[page.starts, :1]).clip(min=0)
         passed = xp.tanh(dense(f"path{step}", boxes))
         ancestors = running(passed[page.by_start])[page.started] - running(passed)[page.ended]
+        ancestors = 3 * ancestors / page.depths.clip(min=12)  # Unclosed tags nest some pages hundreds deep.
         context = dense(f"down{step}", boxes, boxes[above], share) + dense(f"page{step}", boxes[-1:], means[-1:])
         padded = xp.concatenate([xp.zeros_like(blocks[:1]), blocks, xp.zeros_like(blocks[:1])])
-        own = dense(f"own{step}", blocks, padded[:-2], padded[2:], ancestors / 4, sums[:-1, :1], sums[1:, :1])
+        own = dense(f"own{step}", blocks, padded[:-2], padded[2:], ancestors, sums[:-1, :1], sums[1:, :1])
         blocks = blocks + dense(f"out{step}", (own + context[parents]).clip(min=0))
         logits.append(dense(f"text{step}", blocks))
     of_text = (text * blocks).sum(0)[None]

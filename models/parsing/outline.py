@@ -20,6 +20,8 @@ _DEEPEST_LIST = 40
 # Style sheets often set these apart, so two in a row may be two words with no space between them.
 _SPACED = frozenset({"a", "span", "time", "label", "small"})
 _DESCRIBING = frozenset({"class", "id", "role", "itemprop", "itemtype", "aria-label", "rel", "data-testid"})
+# Past this, a class list is utility classes, or the tags of a post.
+_NAME_CHARACTERS = 120
 # Soft hyphens, zero-width spaces, and the private characters of icon fonts.
 _INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff\ue000-\uf8ff]")
 _BREAK = "\0"  # Stands for <br>. The parser leaves none in the text.
@@ -60,7 +62,7 @@ def describe(element: Element) -> str:
     words = element.tag
     for name in element.attrs:
         if name in _DESCRIBING:
-            words += f" {element.attr(name)}"
+            words += f" {(element.attr(name) or '')[:_NAME_CHARACTERS]}"
         elif name == "hidden" or (name == "style" and "none" in (element.attr(name) or "")):
             words += f" attr{name}"
         elif name in {"aria-hidden", "aria-modal"} and element.attr(name) == "true":

@@ -77,7 +77,11 @@ def read_published(head: Head, bylines: Bylines, *, is_listing: bool) -> float |
             return shown
         # UTC moves an evening or an early morning off the day that readers are shown, and that day is the date.
         day = shown or date_in_url(head.url) or stated
-        return day if abs(day // _DAY - stated // _DAY) == 1 and abs(day // _DAY * _DAY + _DAY / 2 - stated) < _DAY else stated
+        return (
+            day
+            if abs(day // _DAY - stated // _DAY) == 1 and abs(day // _DAY * _DAY + _DAY / 2 - stated) < _DAY
+            else stated
+        )
     # On the page of an event, a date with no label is the event's.
     needs_label = any(type_of(thing).endswith("Event") for thing in head.things)
     dates = (date for line in bylines for date in _dates_in(*line, bylines, convention, needs_label=needs_label))

@@ -3,7 +3,7 @@
 import re
 
 import turbohtml
-from turbohtml import Comment, Element, Node
+from turbohtml import Comment, Element, Node, Text
 from w3lib.encoding import html_to_unicode
 
 # Elements whose content is code, a drawing, a control's options or a reading aid.
@@ -16,6 +16,8 @@ _UNSEEN = (
 )
 # A hidden span this short is a hint for screen readers or scripts. A longer one is the rest of a "read more".
 _HINT_CHARACTERS = 60
+_DEPTH_LIMIT = 512
+_HOLDERS_OF_TEXT = ":is(script, style, option, textarea, a[href], p, li, pre, h1, h2, h3):empty"
 _SELF_CLOSED = re.compile(r"<((?!br\b)[A-Za-z][\w:-]*+)([^<>]*+)(?<=/)>")
 
 
@@ -25,6 +27,7 @@ def parse_tree(body: bytes, url: str, content_type: str) -> tuple[turbohtml.Docu
     if "xhtml" in content_type.lower() or markup.startswith("<?xml"):
         markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup)  # An XML parser would refuse the many that are ill formed.
     tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
+    _refill_deepest(tree)
     if templates := tree.select("template"):
         _fill_templates(tree, templates)
     return tree, encoding
@@ -36,6 +39,17 @@ def remove_unseen(tree: turbohtml.Document) -> None:
     for span in tree.select(_UNSEEN):
         if len(span.text) <= _HINT_CHARACTERS:
             span.extract()
+
+
+def _refill_deepest(tree: turbohtml.Document) -> None:
+    """At its limit of depth, the parser puts an element's text after it. Put that back, or scripts would be text."""
+    is_deepest: dict[Node | None, bool] = {}
+    for element in tree.select(_HOLDERS_OF_TEXT):
+        if type(text := element.next_sibling) is Text and not text.data.isspace():
+            if element.parent not in is_deepest:
+                is_deepest[element.parent] = len(list(element.ancestors)) >= _DEPTH_LIMIT
+            if is_deepest[element.parent]:
+                element.append(text.extract())
 
 
 def _fill_templates(tree: turbohtml.Document, templates: list[Element]) -> None:

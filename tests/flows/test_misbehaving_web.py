@@ -111,7 +111,6 @@ BAD = {
     "/missing": (reply("", "404 Não achado"), "not-found"),
     "/error": (reply("", "500 Oops", Retry_After="soon"), "server-error"),
     "/soft": (page("Page not found", "Sorry.", ["/never"]), "soft-404"),
-    "/abyss": ("<div>" * 300_000, "too-deep"),
     "/broken.pdf": (reply(b"%PDF-1.4 nothing", kind="application/pdf"), "unreadable"),
     "/picture.png": (b"", "unsupported-type"),
     f"/long?{random.Random(0).randbytes(2_000).hex()}": (b"", "url-too-long"),

@@ -17,3 +17,6 @@ def upgrade() -> None:
     op.add_column("urls", sa.Column("feed_title", sa.Text()))
     op.add_column("texts", sa.Column("markdown", sa.LargeBinary()))
     op.create_index("pages_last_reader", "pages", ["last_reader"])
+    for table in "urls", "fetches":  # The parser now takes any depth.
+        outcomes = sa.table(table, sa.column("outcome"))
+        op.execute(outcomes.update().where(outcomes.c.outcome == "too-deep").values(outcome="unreadable"))
