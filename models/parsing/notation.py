@@ -18,7 +18,7 @@ def rewrite_notation(tree: Node) -> None:
 
 
 def _remove_permalinks(tree: Node) -> None:
-    for link in tree.select('a[href*="#"]'):
+    for link in tree.select('a[href*="#"], a:not([href])'):
         text = link.text.strip()
         if heading := link.closest(_HEADINGS):
             is_sign = not text.strip(_PERMALINK_SIGNS) and not link.select_one("img")

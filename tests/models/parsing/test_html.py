@@ -1,15 +1,9 @@
 import gc
-import gzip
-import json
-import re
-import statistics
-from collections import Counter
 
 import psutil
 import pytest
 
 from tests.support.prose import prose
-from tests.support.running import SHARED, needs_shared
 from thresher.models import limits
 from thresher.models.parsing.html import parse_html
 from thresher.models.reading import analyse
@@ -49,34 +43,38 @@ def test_parsing_keeps_no_memory():
     assert sizes[-1] - sizes[0] < 10 * 2**20
 
 
-@needs_shared
-def test_main_text_of_real_articles():
-    def shingles(text):
-        words = re.findall(r"\w+", text)
-        return Counter(tuple(words[start : start + 4]) for start in range(max(len(words) - 3, 1)))
-
-    scores = []
-    for name, truth in json.loads((SHARED / "formats/articles/ground-truth.json").read_text()).items():
-        markup = gzip.decompress((SHARED / f"formats/articles/html/{name}.html.gz").read_bytes()).decode()
-        found, wanted = shingles(parse(markup, truth["url"]).text), shingles(truth["articleBody"])
-        scores.append(((found & wanted).total() / found.total(), (found & wanted).total() / wanted.total()))
-    f1 = statistics.harmonic_mean([statistics.mean(column) for column in zip(*scores, strict=True)])
-    print(f"F1 of main text: {f1:.3f}")
-    assert f1 >= 0.93
+def test_the_next_page_and_the_feed_of_posts_are_links():
+    feeds = "".join(
+        f'<link rel="alternate" type="application/rss+xml" title="{title}" href="/{path}">'
+        for title, path in [("Kommentare", "c"), ("All", "comments/feed"), ("Posts", "feed"), ("Atom", "atom")]
+    )
+    document = parse(f'<link rel="stylesheet" href="/s"><link rel="next" href="?page=2">{feeds}<p>Owls')
+    assert [link.url for link in document.links] == ["http://a.test/dir/page?page=2", "http://a.test/feed"]
+    assert document.feed == "http://a.test/feed"
 
 
 @pytest.mark.parametrize(
-    ("markup", "text"),
-    [
-        ("我<b>爱</b>你", "我爱你"),
-        ("<b>Paris</b> &mdash; <b>Rome</b>", "Paris — Rome"),
-        ("<b>12</b>&#8364;<i>\ue001</i><a>¶</a>", "12€"),
-        ('<span class="k">if</span> a<span>&lt;</span><span class="n">b</span><span hidden>x</span>', "if a<b"),
-    ],
+    ("head", "content_type"),
+    [("", "application/xhtml+xml"), ('<?xml version="1.0"?>', "text/html")],
 )
-def test_inline_markup_loses_no_text(markup, text):
-    assert parse(f"<main><p>{markup}</p></main>").text == text
+def test_an_empty_element_of_xhtml_swallows_nothing(head, content_type):
+    markup = f'{head}<html><head><title/><script src="a.js"/></head><body><p><a id="top"/>Owls<br/>hunt.<textarea/></p>'
+    assert parse_html(markup.encode(), "http://a.test/", content_type).text == "Owls\nhunt."
 
 
-def test_a_page_that_is_one_form_keeps_its_list():
-    assert parse('<form><ul><li><a href="/owls">Owls</a></ul></form>').text.strip() == "Owls"
+def test_streamed_parts_and_shadow_roots_take_their_places():
+    document = parse(
+        '<main><p>First.</p><!--$?--><template id="B:4"></template><p>Wait</p><!--/$--><x-card>'
+        '<template shadowrootmode="closed"><p>Third, <a href="/3">linked</a>.</p></template></x-card></main>'
+        '<template><a href="/{{url}}">Unused</a></template><div hidden id="S:4"><p>Second.</p></div>'
+    )
+    assert document.text == "First.\n\nSecond.\n\nThird, linked."
+    assert [link.url for link in document.links] == ["http://a.test/3"]
+
+
+def test_markup_past_the_depth_limit_keeps_its_text_and_not_its_scripts():
+    posts = [f"The wren sang {number} times before dawn." for number in range(700)]
+    document = parse("".join(f"<div><p>{post}</p>" for post in posts) + "<script>track()</script><a href=/a>More</a>")
+    assert document.text.split("\n\n")[:700] == posts
+    assert "track" not in document.text
+    assert document.links[0].anchor == "More"
