@@ -14,8 +14,21 @@ import numpy as np
 from fitting.examples import Example, read_example
 
 # Words that most often name boilerplate, but also name wrappers, and sections after their headings.
-_MISLEADING = "sidebar related cookie legal social share menu nav footer header banner teaser widget".split()
-_INTRUDER = re.compile(r"<[^>]*(?:share|related|newsletter|promo|advert|cookie|consent)", re.IGNORECASE)
+_MISLEADING = (
+    "sidebar related cookie cookies legal social share sharing menu nav navigation footer header banner teaser widget "
+    "ads advertising search login newsletter contact meta tags links copyright promotion"
+).split()
+_PANELS = "accordion collapse panel tab-pane tabs faq answer toggle spoiler note callout box".split()
+_CLOSED = ("hidden", 'style="display:none"', 'aria-hidden="true"', 'role="tabpanel" hidden', "")
+# Boilerplate that stands inside articles too: the names that it goes by, and its headings.
+_INTRUDERS = {
+    "related recommended more-stories read-next popular trending": "Related articles|Recommended|Read next|Most popular",
+    "promo ad ads advert sponsor cta banner": "Advertisement|Sponsored|You might also like|Special offer",
+    "share sharing social": "Share this|Follow us",
+    "newsletter subscribe signup modal popup": "Subscribe to our newsletter|Sign up",
+    "cookie consent gdpr cmp": "We use cookies|This website uses cookies|We value your privacy",
+    "footer copyright colophon": "All rights reserved|Copyright|Contact",
+}
 _KINDS = {"article": 0.68, "thread": 0.08, "plain": 0.14, "listing": 0.1}
 # Under a text of this many characters, a few short replies are comments and no thread.
 _ARTICLE = 700
@@ -37,9 +50,13 @@ _PARTS = (
     "<pre>$ {word} --{word}</pre>",
     "<blockquote><p>{short}</blockquote>",
     "<details><summary>{words}?</summary><p>{short}</details>",
-    "<h3><button>{words}?</button></h3><div hidden><p>{short}</div>",
-    '<div role="tabpanel" style="display:none" aria-hidden="true"><p>{short}</div>',
+    "<details><summary>{word}</summary>{short}</details>",
+    "<h3><button>{words}?</button></h3><div {closed}><p>{short}</div>",
+    '<div class="{panel}"><button>{words}</button><div class="{panel}" {closed}><p>{short}</div></div>',
+    '<div class="{panel}" {closed}><p>{short}</div>',
     '<section id="{misleading}-{word}"><h2>{words}</h2><p>{short}</section>',
+    '<section id="{misleading}"><h2>{misleading}</h2><p>{short}</section>',
+    '<div class="section" id="{misleading}"><h2>{words}</h2><p>{short}</div>',
     '<section id="{misleading}"><p>{short}</section>',
     '<aside class="note"><p>{short}</aside>',
 )
@@ -87,7 +104,7 @@ class _Writer:
         )
         self._articles = [long for texts in articles if len(long := [text for text in texts if len(text) > 100]) > 2]
         self._scraps = [scrap for one in donors for scrap in one.scraps]
-        self._intruders = list(filter(_INTRUDER.match, self._scraps))
+        self._classes = [name for one in donors for name in one.classes]
         self._prose = self._articles[0]
 
     def __getitem__(self, name: str) -> str:
@@ -101,8 +118,11 @@ class _Writer:
                 "words": " ".join(words[start : start + self._chance.randint(2, 6)]).rstrip(",."),
                 "word": words[start].rstrip(",."),
                 "number": str(self._chance.randrange(2000)),
+                "panel": self._chance.choice(_PANELS),
+                "closed": self._chance.choice(_CLOSED),
                 "misleading": self._chance.choice(_MISLEADING),
-            }[name]
+            }[name],
+            quote=False,
         )
 
     def choose_kind(self) -> str:
@@ -118,17 +138,20 @@ class _Writer:
         body = (f"<h1>{title}</h1>" if chance.random() < 0.7 else "") + self._body(kind)
         if kind == "plain":
             return f"<title>{title}</title>{body}"
-        if kind == "article" and chance.random() < 0.2:
-            body += self._marked(chance.choice(self._intruders))
-        if kind == "article" and len(body) > _ARTICLE and chance.random() < 0.3:
+        if kind == "article" and chance.random() < 0.3:
+            body += self._marked(self._intruder())
+        if kind == "article" and len(body) > _ARTICLE and chance.random() < 0.35:
             body += self._marked(self._comments())
         for _ in range(chance.choice([0, 1, 1, 2, 2, 3, 3])):
             body = self._wrapped(body)
-            if chance.random() < 0.4:
+            if chance.random() < 0.5:
                 body = self._boilerplate(1) + body + self._boilerplate(2)
         menu = "".join(f'<a href="/">{self["word"]}</a> ' for _ in range(chance.randint(1, 5)))
-        before = self._marked(f"<nav>{menu}</nav>") * (chance.random() < 0.7)
-        after = self._marked(f"<footer><p>{self['words']}</footer>") * (chance.random() < 0.7)
+        top = chance.choice([f"<nav>{menu}</nav>", f"<header><a href=/>{self['words']}</a><nav>{menu}</nav></header>"])
+        foot = chance.choice(
+            [f"<footer><p>{self['words']}</footer>", f"<div><p>© {self['number']} {self['words']}</div>"]
+        )
+        before, after = (self._marked(part) * (chance.random() < 0.7) for part in (top, foot))
         return f"<title>{title}</title>{before}{body}{after}"
 
     def _body(self, kind: str) -> str:
@@ -148,14 +171,33 @@ class _Writer:
         paragraphs = [f"<p>{escape(text)}</p>" for text in self._prose[: chance.choice([0, 1, 2, 3, 3, 5, 8])]]
         for _ in range(chance.randint(not paragraphs, 4) + 4 * (kind == "plain")):
             place = chance.choice([len(paragraphs), chance.randint(0, len(paragraphs))])
-            paragraphs.insert(place, chance.choice(_PLAIN_PARTS if kind == "plain" else _PARTS).format_map(self))
+            part = chance.choice(_PLAIN_PARTS if kind == "plain" else _PARTS).format_map(self)
+            if kind != "plain" and chance.random() < 0.3:
+                part = f'<div class="{escape(chance.choice(self._classes))}">{part}</div>'
+            paragraphs.insert(place, part)
         return "".join(paragraphs)
+
+    def _intruder(self) -> str:
+        """Boilerplate that only its class, or only its heading, may give away."""
+        chance = self._chance
+        names, headings = chance.choice(list(_INTRUDERS.items()))
+        name, heading = chance.choice(names.split()), chance.choice(headings.split("|"))
+        name, heading = chance.choice([(name, heading), (name, heading), (name, self["words"]), ("x", heading)])
+        opening = chance.choice([f"<h3>{heading}</h3>", f"<h2>{heading}</h2>", f"<p>{heading}</p>"])
+        rest = chance.choice(
+            ["<p>{short}", "<p>{short}", "<ul><li><a href=a>{short}</a><li><a href=b>{words}</a></ul>"]
+        )
+        return f'<div class="{name}-{chance.choice(["box", "x", "wrap"])}">{opening}{rest.format_map(self)}</div>'
 
     def _comments(self) -> str:
         chance = self._chance
-        tag, name = chance.choice(["div", "section", "details", "aside"]), chance.choice(["", "s", "-box", "-list"])
+        tag, name = (
+            chance.choice(["div", "section", "details", "ol"]),
+            chance.choice(["", "s", "-box", "-list", "list"]),
+        )
         heading = f"<summary>{self['word']}</summary>" if tag == "details" else chance.choice(["", "<h3>Comments</h3>"])
-        comments = "".join(f"<p>{self['short']}" for _ in range(chance.randint(1, 4)))
+        item = '<li class="comment">' * (tag == "ol")
+        comments = "".join(f"{item}<p>{self['short']}" for _ in range(chance.randint(1, 4)))
         return f'<{tag} {chance.choice(["class", "id"])}="comment{name}">{heading}{comments}</{tag}>'
 
     def _wrapped(self, body: str) -> str:
@@ -166,7 +208,9 @@ class _Writer:
         return f"<table><tr>{wrapped}</table>" if tag == "td" else wrapped
 
     def _boilerplate(self, most: int) -> str:
-        return "".join(map(self._marked, self._chance.sample(self._scraps, self._chance.randint(0, most))))
+        chance = self._chance
+        parts = (chance.choice([chance.choice(self._scraps), self._intruder()]) for _ in range(chance.randint(0, most)))
+        return "".join(map(self._marked, parts))
 
     @staticmethod
     def _marked(markup: str) -> str:

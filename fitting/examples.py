@@ -35,6 +35,7 @@ class Example:
     labels: Floats = field(init=False)  # The share of each block that is main text, or NaN where that is unknown.
     is_listing: bool | None = None
     scraps: list[str] = field(default_factory=list)  # The markup of small parts that are all boilerplate.
+    classes: list[str] = field(default_factory=list)  # Of small parts that are all text.
     truth: dict[str, Any] = field(default_factory=dict)  # Its record in the labelled pages.
 
 
@@ -72,6 +73,7 @@ def labelled_pages(source: str) -> Iterator[Example]:
         if "text" in page:
             example.labels = _by_text(example.texts, page["text"])
             example.scraps = _scraps(outline, example.labels)
+            example.classes = _classes(outline, example.labels)
             if page["kind"] in {"article", "documentation", "forum"}:
                 _doubt_ending(example)
         for label, snippets in enumerate((page.get("lacks", ()), page.get("has", ()))):
@@ -101,6 +103,11 @@ def _scraps(outline: Outline, labels: Floats) -> list[str]:
         if (outermost := box.elements[-1]).attr("class") and outermost.tag in {"div", "section", "aside", "details"}
         if len(outermost.text) < 600 and len(markup := outermost.html) < 5_000
     ]
+
+
+def _classes(outline: Outline, labels: Floats) -> list[str]:
+    small = (box for box in outline.boxes if box.end - box.start <= 6 and labels[box.start : box.end].min() > 0.9)
+    return sorted({name for box in small for element in box.elements if (name := element.attr("class"))})[:20]
 
 
 def _by_text(texts: list[str], wanted: str) -> Floats:

@@ -21,7 +21,7 @@ from fitting.templates import site_pages
 from fitting.training import fit
 from thresher.models.parsing.block_model import FILE
 
-_DRILLS = 1_000
+_DRILLS = 2_000
 
 
 def write_model(examples: Sequence[Example], path: Path, left_out: int | None = None) -> None:

@@ -28,7 +28,7 @@ _MATRIX_RATE, _VECTOR_RATE, _BIAS_RATE = 5e-3, 7e-4, 4e-3
 _TOKEN_DROPOUT, _CHANNEL_DROPOUT = 0.25, 0.15
 # And on this share of pages, all words are unknown, as in a rare language.
 _WORDLESS = 0.15
-_SOURCE_WEIGHTS = {"mixed": 1.0, "world": 0.5, "manuals": 0.5, "sites": 0.3, "drills": 0.4}
+_SOURCE_WEIGHTS = {"mixed": 1.0, "world": 0.5, "manuals": 0.5, "sites": 0.3, "drills": 0.3}
 # A block counts by this power of its size.
 _SIZE_POWER = 0.6
 
