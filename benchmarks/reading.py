@@ -4,6 +4,7 @@ python -m benchmarks.reading quality FOLDER    through import and export, with t
 python -m benchmarks.reading cpu               in one process, and on pages of growing size
 """
 
+import gc
 import json
 import os
 import random
@@ -121,7 +122,13 @@ def read(page):
     return parse_html(page["body"], page["url"], page["type"])
 
 
+def convert_by_trafilatura(page):
+    options = {"output_format": "markdown", "with_metadata": True, "include_links": True}
+    return trafilatura.extract(page["body"], url=page["url"], **options)
+
+
 def milliseconds(reader, group):
+    gc.collect()
     started = time.process_time()
     for page in group:
         reader(page)
@@ -130,11 +137,12 @@ def milliseconds(reader, group):
 
 def cpu():
     """Each reader gets each page once, in turns of 50, after 20 to warm up."""
+    gc.set_threshold(200_000, 50, 50)  # As in the crawl's workers, and for both readers.
     rows = []
     for name in SETS:
         group = list(pages.load(name))
         turns = [group[:20], *(group[start : start + 50] for start in range(20, len(group), 50))]
-        times = [[milliseconds(reader, turn) for reader in (read, by_trafilatura)] for turn in turns][1:]
+        times = [[milliseconds(reader, turn) for reader in (read, convert_by_trafilatura)] for turn in turns][1:]
         ours, theirs = map(statistics.mean, zip(*times, strict=True))
         rows.append((name, ours, theirs, ours / theirs))
     print_table(["Pages", "Thresher (ms)", "trafilatura (ms)", "Ratio"], rows)
@@ -145,7 +153,7 @@ def cpu():
     }
     rows = []
     for name, part in parts.items():
-        bodies = (f"<table>{''.join(map(part.format, range(count)))}".encode() for count in (1_000, 10_000, 100_000))
+        bodies = (f"<table>{''.join(map(part.format, range(count)))}".encode() for count in (1_000, 10_000, 50_000))
         rows.append(
             (
                 name,
@@ -155,7 +163,7 @@ def cpu():
                 ),
             )
         )
-    print_table(["Page of (ms)", "1,000", "10,000", "100,000"], rows)
+    print_table(["Page of (ms)", "1,000", "10,000", "50,000"], rows)
 
 
 if __name__ == "__main__":

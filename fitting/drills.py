@@ -22,7 +22,7 @@ _PANELS = "accordion collapse panel tab-pane tabs faq answer toggle spoiler note
 _CLOSED = ("hidden", 'style="display:none"', 'aria-hidden="true"', 'role="tabpanel" hidden', "")
 # Boilerplate that stands inside articles too: the names that it goes by, and its headings.
 _INTRUDERS = {
-    "related recommended more-stories read-next popular trending": "Related articles|Recommended|Read next|Most popular",
+    "related recommended read-next popular trending": "Related articles|Recommended|Read next|Most popular",
     "promo ad ads advert sponsor cta banner": "Advertisement|Sponsored|You might also like|Special offer",
     "share sharing social": "Share this|Follow us",
     "newsletter subscribe signup modal popup": "Subscribe to our newsletter|Sign up",

@@ -4,6 +4,8 @@
 URL_LENGTH = 2_048
 # Room for the full index of a large manual. Links past it are dropped.
 LINKS_PER_PAGE = 10_000
+# Of an HTML page. This many take several seconds and about a gigabyte to read.
+ELEMENTS = 400_000
 # The sitemap protocol's own limit on entries.
 SITEMAP_ENTRIES = 50_000
 # And its limit on a file, once inflated.

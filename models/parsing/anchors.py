@@ -76,7 +76,9 @@ def _read_anchors(tree: turbohtml.Document, base: str, encoding: str) -> tuple[d
         href = (node.attr("href") or "").partition("#")[0].strip()
         if not href:
             continue
-        shared_base = base if href[0] == "?" else root if href[0] == "/" or href.startswith("http://") else folder
+        shared_base = (
+            base if href[0] == "?" else root if href[0] == "/" or href.startswith(("http://", "https://")) else folder
+        )
         target = _resolve(href, shared_base, encoding)
         if target is None:
             dropped += not (_OTHER_SCHEME.match(href) or is_file(base))

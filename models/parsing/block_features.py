@@ -18,7 +18,7 @@ _CAMEL_HUMP = re.compile(r"[A-Z](?<=[a-z].)")
 # All but letters, and the digits of headings and grids, parts words.
 _NAME_CHARACTERS = bytes(code if code in b"\x00abcdefghijklmnopqrstuvwxyz123456" else 32 for code in range(256))
 # Boilerplate gives itself away in its first words.
-_OPENING_CHARACTERS = 40
+_OPENING_CHARACTERS = 28
 # Characters outside links that make a block a sentence of prose.
 _SENTENCE = 60
 # The classes of characters that are counted. All others are class 0.
@@ -44,6 +44,7 @@ class Layout:
     """A page as arrays, of NumPy or, for fitting, of PyTorch. Rows are its n blocks, and then its m boxes."""
 
     measures: Any  # (n + m, measures)
+    named: Any  # (n + m,): the place of each row's names among the page's different ones.
     sizes: Any  # (n, 1): the length of each block.
     starts: Any  # (m,): each box's first block,
     ends: Any  # and the one after its last.
@@ -90,7 +91,8 @@ def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
     # The title block, or else the first h1, is where the text most often starts.
     heading = np.argmax(amounts[:, 2] + amounts[:, 3] / 2)
     from_heading = running[starts, :2] - running[heading, :2]
-    alike = Counter(names)
+    different = dict(zip(dict.fromkeys(names), range(len(names)), strict=False))
+    named = np.fromiter(map(different.get, names), int)
     whole = running[-1, :2] + 1
     measures = np.hstack(
         [
@@ -102,7 +104,7 @@ def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
             running[starts, :2] / whole,
             1 - running[ends, :2] / whole,
             np.arcsinh(from_heading / 100) / 3,
-            np.log(np.fromiter(map(alike.get, names), float))[:, None] / 3,
+            np.log(np.bincount(named))[named, None] / 3,
             starts[:, None] == starts[count + parents, None],
             ends[:, None] == ends[count + parents, None],
         ],
@@ -113,6 +115,7 @@ def layout_of(outline: Outline, clues: Clues, names: list[str]) -> Layout:
     ended = np.searchsorted(ends[count:], places, "right")
     return Layout(
         measures=measures,
+        named=named,
         sizes=size[:count].astype(np.float32),
         starts=starts[count:],
         ends=ends[count:],

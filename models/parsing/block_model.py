@@ -26,11 +26,13 @@ class Vocabulary:
         self._size = len(names) + len(words)
 
     def bags(self, names: Sequence[str], texts: Sequence[str]) -> csr_array:
-        """A row for each block and box, with a one for each of its tokens."""
-        cells = [self._cells(name_tokens(names), self._names), self._cells(text_tokens(texts), self._words)]
-        rows, columns = np.divmod(distinct(np.concatenate(cells)), self._size)
-        starts = np.searchsorted(rows, np.arange(len(names) + 1))
-        return csr_array((np.ones(len(rows), np.float32), columns, starts), (len(names), self._size))
+        """A row for each different string of names, and then for each text, with a one for each of its tokens."""
+        different = dict.fromkeys(names)
+        of_texts = self._cells(text_tokens(texts), self._words) + len(different) * self._size
+        cells = distinct(np.concatenate([self._cells(name_tokens(different), self._names), of_texts]))
+        count = len(different) + len(texts)
+        starts = np.searchsorted(cells, np.arange(count + 1) * self._size)
+        return csr_array((np.ones(len(cells), np.float32), cells % self._size, starts), (count, self._size))
 
     def _cells(self, tokens: list[str], known: dict[str, int]) -> Integers:
         columns = np.fromiter(map(known.get, tokens, repeat(_UNKNOWN)), np.int64, len(tokens))

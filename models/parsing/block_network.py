@@ -16,9 +16,9 @@ STEPS = 2
 def forward(xp: ModuleType, layer: Callable[[str, Any], Any], bags: Any, page: Layout) -> tuple[Any, Any]:
     """The logits that each block is main text, in a column for each step, and the logit that the page is a listing.
 
-    `layer` applies the linear layer of a name, and `bags` has the summed token vectors of each block and box. In each
-    step, a box takes the mean of its blocks and its share of what has been called text so far. A block then takes its
-    neighbours, its parent, its grandparent, the sum of all its ancestors, and the page as a whole.
+    `layer` applies the linear layer of a name, and `bags` has the summed token vectors of `Vocabulary.bags`.
+    In each step, a box takes the mean of its blocks and its share of what has been called text so far. A block then
+    takes its neighbours, its parent, its grandparent, the sum of all its ancestors, and the page as a whole.
     """
 
     def dense(name: str, *inputs: Any) -> Any:
@@ -28,8 +28,8 @@ def forward(xp: ModuleType, layer: Callable[[str, Any], Any], bags: Any, page: L
         return xp.concatenate([xp.zeros_like(rows[:1]), rows]).cumsum(0)
 
     count = len(page.sizes)
-    blocks = (bags[:count] + dense("block", page.measures[:count])).clip(min=0)
-    boxes = (bags[count:] + dense("box", page.measures[count:])).clip(min=0)
+    blocks = (bags[page.named[:count]] + bags[-count:] + dense("block", page.measures[:count])).clip(min=0)
+    boxes = (bags[page.named[count:]] + dense("box", page.measures[count:])).clip(min=0)
     parents, above = page.parents[:count], page.parents[count:]
     roots = page.sizes**0.5
     logits = [dense("text0", blocks)]

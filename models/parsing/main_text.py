@@ -6,6 +6,7 @@ from itertools import accumulate, compress, pairwise
 
 from turbohtml import Element
 
+from thresher.models import limits
 from thresher.models.parsing.block_features import Clues, layout_of, names_of
 from thresher.models.parsing.block_model import load_block_model
 from thresher.models.parsing.outline import Block, Box, Outline
@@ -36,6 +37,9 @@ def choose_main_text(outline: Outline, clues: Clues) -> MainText:
     chances, listing = load_block_model().predict(layout_of(outline, clues, names), names, texts)
     is_kept = (chances >= min(_IS_TEXT, chances.max() / 2)).tolist()
     _close_gaps(outline, is_kept)
+    if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
+        before = accumulate((len(text) * kept for text, kept in zip(texts, is_kept, strict=True)), initial=0)
+        is_kept = [kept and length < limits.TEXT_CHARACTERS for kept, length in zip(is_kept, before, strict=False)]
     return MainText(is_kept, is_listing=listing > 0.5)
 
 

@@ -20,6 +20,7 @@ _DEEPEST_LIST = 40
 # Style sheets often set these apart, so two in a row may be two words with no space between them.
 _SPACED = frozenset({"a", "span", "time", "label", "small"})
 _DESCRIBING = frozenset({"class", "id", "role", "itemprop", "itemtype", "aria-label", "rel", "data-testid"})
+_HIDING = frozenset({"hidden", "style", "aria-hidden", "aria-modal"})
 # Past this, a class list is utility classes, or the tags of a post.
 _NAME_CHARACTERS = 120
 # Soft hyphens, zero-width spaces, and the private characters of icon fonts.
@@ -63,9 +64,11 @@ def describe(element: Element) -> str:
     for name in element.attrs:
         if name in _DESCRIBING:
             words += f" {(element.attr(name) or '')[:_NAME_CHARACTERS]}"
+        elif name not in _HIDING:
+            continue
         elif name == "hidden" or (name == "style" and "none" in (element.attr(name) or "")):
             words += f" attr{name}"
-        elif name in {"aria-hidden", "aria-modal"} and element.attr(name) == "true":
+        elif name != "style" and element.attr(name) == "true":
             words += f" aria{name[5:]}"
     return words
 
@@ -135,9 +138,15 @@ def read_outline(root: Node) -> Outline:
                 builder.enclose(element, start)
 
 
+def _inked(text: str) -> bytes:
+    return text.encode("utf-8", "replace").translate(None, b" \t\r\n\xc2\xa0")
+
+
 def _tidy(text: str) -> str:
-    text = " ".join((text if text.isascii() else _INVISIBLE.sub("", text)).split())
-    return "\n".join(filter(None, map(str.strip, text.split(_BREAK)))) if _BREAK in text else text
+    if (text := " ".join(text.split())).isprintable():
+        return text
+    lines = " ".join(_INVISIBLE.sub("", text).split()).split(_BREAK)
+    return "\n".join(filter(None, map(str.strip, lines)))
 
 
 def _is_new_word(node: Text, before: str, text: str) -> bool:
@@ -192,7 +201,7 @@ class _Builder:
     def add_link_list(self, element: Element) -> bool:
         """Take a list with nothing but plain links as one block. Menus would be most of a page's blocks otherwise."""
         anchors = [link.text for link in element.select("a[href]")]
-        if len(anchors) < 2 or "".join("".join(anchors).split()) != "".join(element.text.split()):
+        if len(anchors) < 2 or _inked("".join(anchors)) != _inked(element.text):
             return False
         if element.select_one("a :is(div, p, br, h1, h2, h3, h4, h5, h6)"):
             return False

@@ -1,14 +1,20 @@
 """Parse HTML into the tree that a reader would see."""
 
 import re
+from itertools import islice
 
 import turbohtml
 from turbohtml import Comment, Element, Node, Text
 from w3lib.encoding import html_to_unicode
 
+from thresher.models import limits
+from thresher.models.errors import PageError
+from thresher.models.outcomes import Outcome
+
 # Elements whose content is code, a drawing, a control's options or a reading aid.
 _NO_TEXT = (
-    "script, style, template, svg, canvas, iframe, noembed, video, audio, select, datalist, textarea, rt, rp, title"
+    "head, link, meta, input, source, script, style, template, svg, canvas, iframe, noembed, video, audio, select,"
+    " datalist, textarea, rt, rp, title"
 )
 _UNSEEN = (
     'span:is([hidden], [style*="display:none"], [style*="display: none"], .sr-only, .visually-hidden,'
@@ -27,6 +33,8 @@ def parse_tree(body: bytes, url: str, content_type: str) -> tuple[turbohtml.Docu
     if "xhtml" in content_type.lower() or markup.startswith("<?xml"):
         markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup)  # An XML parser would refuse the many that are ill formed.
     tree = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
+    if len(markup) > limits.ELEMENTS and any(islice(tree.iter_elements(), limits.ELEMENTS, None)):
+        raise PageError(Outcome.TOO_LARGE, f"more than {limits.ELEMENTS:,} elements")
     _refill_deepest(tree)
     if templates := tree.select("template"):
         _fill_templates(tree, templates)

@@ -3,6 +3,7 @@
 import re
 import string
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import quote
 
 import ada_url
@@ -49,7 +50,7 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
     url = url.removesuffix("#")
     if "@" in url:
         url = _USERINFO.sub(r"\1", url)
-    return url if _HOST.fullmatch(host_of(url)) else None
+    return url if _has_valid_host(url[: url.index("/", 8) + 1]) else None
 
 
 def file_url(text: str) -> str | None:
@@ -125,6 +126,11 @@ def url_key(url: str) -> str:
 def url_id(url: str) -> int:
     """The identity of a resolved URL in the database."""
     return hash63(url_key(url))
+
+
+@lru_cache(maxsize=4_096)
+def _has_valid_host(root: str) -> bool:
+    return bool(_HOST.fullmatch(host_of(root)))
 
 
 def _normalise_escape(escape: re.Match[str]) -> str:

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.prose import prose
 from thresher.models import limits
+from thresher.models.errors import PageError
 from thresher.models.parsing.html import parse_html
 from thresher.models.reading import analyse
 
@@ -78,3 +79,14 @@ def test_markup_past_the_depth_limit_keeps_its_text_and_not_its_scripts():
     assert document.text.split("\n\n")[:700] == posts
     assert "track" not in document.text
     assert document.links[0].anchor == "More"
+
+
+def test_a_page_past_the_limit_of_elements_is_refused():
+    with pytest.raises(PageError, match="400,000 elements"):
+        parse("<p>x" * limits.ELEMENTS)
+
+
+def test_markdown_ends_where_the_text_reaches_its_limit():
+    document = parse("".join(f"<p>{prose('birds', number % 9, 1_200)} No{number}" for number in range(300)))
+    assert limits.TEXT_CHARACTERS < len(document.markdown) < 1.02 * limits.TEXT_CHARACTERS
+    assert document.markdown.split()[-1] == document.text.split()[-1]
