@@ -27,9 +27,10 @@ _INTRUDERS = {
     "share sharing social": "Share this|Follow us",
     "newsletter subscribe signup modal popup": "Subscribe to our newsletter|Sign up",
     "cookie consent gdpr cmp": "We use cookies|This website uses cookies|We value your privacy",
+    "feedback rating vote": "Was this helpful?|Rate this article|Did you find this useful?",
     "footer copyright colophon": "All rights reserved|Copyright|Contact",
 }
-_KINDS = {"article": 0.68, "thread": 0.08, "plain": 0.14, "listing": 0.1}
+_KINDS = {"article": 0.64, "thread": 0.12, "plain": 0.14, "listing": 0.1}
 # Under a text of this many characters, a few short replies are comments and no thread.
 _ARTICLE = 700
 _WRAPPERS = ("main", "article", "div", "div", "section", "form", "noscript", "td", "x-page")
@@ -49,6 +50,10 @@ _PARTS = (
     "<figure><pre>{word} = {word}({number})</pre></figure>",
     "<pre>$ {word} --{word}</pre>",
     "<blockquote><p>{short}</blockquote>",
+    "<blockquote><p>{short}</p><footer>{words}</footer></blockquote>",
+    "<table><tr><th>{word}<th>{word}" + 2 * "<tr><td><a href=a>{word}</a><td><a href=b>{words}</a>" + "</table>",
+    "<section><h2>{misleading} {word}</h2><p>{short} {short} {short}</section>",
+    "<section><h2>{misleading}</h2><p>{short}</p><pre>{words}</pre></section>",
     "<details><summary>{words}?</summary><p>{short}</details>",
     "<details><summary>{word}</summary>{short}</details>",
     "<h3><button>{words}?</button></h3><div {closed}><p>{short}</div>",
@@ -161,13 +166,7 @@ class _Writer:
             entries = "".join(entry.format_map(self) for _ in range(chance.randint(3, 20)))
             return f"<ul>{entries}</ul>" if entry.startswith("<li") else entries
         if kind == "thread":
-            tag, name = chance.choice(["article", "div", "li"]), chance.choice(["comment", "post", "message", "reply"])
-            replies = [
-                f"<p>{escape(chance.choice(self._prose))}<p>{self['short']}" for _ in range(chance.randint(5, 9))
-            ]
-            end = f"</div></{tag}>" * (chance.random() < 0.85)  # Left unclosed, each post holds the next.
-            replies += [f"<p>{self['short']}" for _ in range(0 if end else chance.randrange(100))]
-            return replies[0] + "".join(f'<{tag} class="{name}"><div>{reply}{end}' for reply in replies[1:])
+            return self._thread()
         paragraphs = [f"<p>{escape(text)}</p>" for text in self._prose[: chance.choice([0, 1, 2, 3, 3, 5, 8])]]
         for _ in range(chance.randint(not paragraphs, 4) + 4 * (kind == "plain")):
             place = chance.choice([len(paragraphs), chance.randint(0, len(paragraphs))])
@@ -175,7 +174,22 @@ class _Writer:
             if kind != "plain" and chance.random() < 0.3:
                 part = f'<div class="{escape(chance.choice(self._classes))}">{part}</div>'
             paragraphs.insert(place, part)
+        if kind == "article" and len(paragraphs) > 2 and chance.random() < 0.15:
+            paragraphs.insert(chance.randint(1, len(paragraphs) - 1), self._marked(self._intruder()))
         return "".join(paragraphs)
+
+    def _thread(self) -> str:
+        chance = self._chance
+        tag = chance.choice(["article", "div", "li", "x-comment"])
+        name = chance.choice(["comment", "comment", "post", "message", "reply"])
+        start = (
+            f'<{tag} class="{name}">{chance.choice(["", "<div><a href=u>{word}</a></div>"])}<div class="{name}-body">'
+        )
+        end = f"</div></{tag}>" * (chance.random() < 0.85)  # Left unclosed, each post holds the next.
+        count = chance.randint(3, 9) if end else chance.randint(3, 100)
+        posts = [chance.choice([escape(chance.choice(self._prose)), self["short"]]) for _ in range(count)]
+        opening = f"<p>{escape(self._prose[0][:400])}</p>" * (chance.random() < 0.4)
+        return opening + "".join(f"{start.format_map(self)}<p>{post}{end}" for post in posts)
 
     def _intruder(self) -> str:
         """Boilerplate that only its class, or only its heading, may give away."""

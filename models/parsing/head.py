@@ -60,7 +60,7 @@ def read_head(tree: turbohtml.Document, url: str) -> Head:
         if element.tag == "meta":
             names = map(element.attr, ("name", "property", "itemprop", "http-equiv"))
             name, content = next(filter(None, names), "").lower(), element.attr("content") or ""
-            meta.setdefault(name, content)
+            meta.setdefault(f"noscript {name}" if name == "refresh" and element.closest("noscript") else name, content)
             if name in {"robots", ROBOT_NAME}:
                 directives.append(content)
             elif name in authors:

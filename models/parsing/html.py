@@ -57,7 +57,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         published=published,
         directives=head.directives,
         canonical=links.canonical,
-        refresh=head.meta.get("refresh", ""),
+        refresh=head.meta.get("refresh") or ("" if text else head.meta.get("noscript refresh", "")),
         signs=signs,
         feed=links.feed,
         links=links.links,

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, compress
 
 from turbohtml import Element
 
 from thresher.models import limits
+from thresher.models.arrays import Floats
 from thresher.models.parsing.block_features import Clues, layout_of, names_of
 from thresher.models.parsing.block_model import load_block_model
 from thresher.models.parsing.outline import Block, Box, Outline
 
 # Lost text is worse than a stray line, so the bar is below one half.
 _IS_TEXT = 0.4
+# The bar for a paragraph between two that are kept.
+_MAY_BE_TEXT = 0.05
 _LINES = frozenset({"li", "dt", "dd", "td", "th"})
 _GROUPS = frozenset({"table", "ul", "ol", "dl"})
 # A table with fewer of its blocks straight in cells lays out a page, and a list of that sort holds posts or cards.
@@ -36,14 +39,14 @@ def choose_main_text(outline: Outline, clues: Clues) -> MainText:
     names, texts = names_of(outline, clues), [block.text for block in outline.blocks]
     chances, listing = load_block_model().predict(layout_of(outline, clues, names), names, texts)
     is_kept = (chances >= min(_IS_TEXT, chances.max() / 2)).tolist()
-    _close_gaps(outline, is_kept)
+    _close_gaps(outline, is_kept, chances)
     if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
         before = accumulate((len(text) * kept for text, kept in zip(texts, is_kept, strict=True)), initial=0)
         is_kept = [kept and length < limits.TEXT_CHARACTERS for kept, length in zip(is_kept, before, strict=False)]
     return MainText(is_kept, is_listing=listing > 0.5)
 
 
-def _close_gaps(outline: Outline, is_kept: list[bool]) -> None:
+def _close_gaps(outline: Outline, is_kept: list[bool], chances: Floats) -> None:
     """Keep the whole of a list or table that is mostly kept, and a paragraph between two kept siblings."""
     blocks = outline.blocks
     for box in outline.boxes:
@@ -54,16 +57,32 @@ def _close_gaps(outline: Outline, is_kept: list[bool]) -> None:
                 is_kept[place] = True
     for before, block, after in zip(blocks, blocks[1:], blocks[2:], strict=False):
         if is_kept[before.start] and is_kept[after.start] and before.parent == block.parent == after.parent:
-            is_kept[block.start] |= block.tag in _PROSE
+            is_kept[block.start] |= block.tag in _PROSE and bool(chances[block.start] > _MAY_BE_TEXT)
 
 
 def plain_text(blocks: Sequence[Block]) -> str:
     """Paragraphs with an empty line between them, items and rows on lines of their own, and tabs between cells."""
-    parts = [block.text for block in blocks[:1]]
-    for before, block in pairwise(blocks):
-        is_row = block.tag in _CELLS and before.tag in _CELLS and _are_siblings(before, block)
-        parts += "\t" if is_row else "\n" if block.tag in _LINES and before.tag in _LINES else "\n\n", block.text
+    parts = []
+    before = cell_before = None
+    for block in blocks:
+        cell = next((element for element in block.elements if element.tag in _CELLS), None)
+        if cell and cell_before:
+            parts.append(_gap(cell_before, cell))
+        elif before:
+            parts.append("\n" if block.tag in _LINES and before.tag in _LINES else "\n\n")
+        parts.append(block.text)
+        before, cell_before = block, cell
     return "".join(parts)
+
+
+def _gap(before: Element, cell: Element) -> str:
+    """What parts two cells, with a tab for each empty one before the second in its row."""
+    tabs = ""
+    for sibling in cell.previous_siblings:
+        tabs += "\t" * (isinstance(sibling, Element) and sibling.tag in _CELLS)
+        if sibling == before:
+            return tabs
+    return f"\n{tabs}"
 
 
 def prune(outline: Outline, is_kept: Sequence[bool]) -> None:
@@ -87,7 +106,3 @@ def _remove(box: Box, *, is_within_text: bool) -> None:
     outermost = box.elements[-1]
     pictures = outermost.select("figure img") if is_within_text and box.end - box.start <= 2 else []
     outermost.replace_with(Element(outermost.tag if outermost.tag in _CELLS else "div", None, pictures))
-
-
-def _are_siblings(first: Block, second: Block) -> bool:
-    return bool(first.elements and second.elements) and first.elements[-1].parent == second.elements[-1].parent

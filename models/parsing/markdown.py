@@ -9,23 +9,19 @@ from turbohtml import Element, Markdown, Node, Text
 
 from thresher.models.parsing.code_blocks import language_of
 from thresher.models.parsing.formulas import DELIMITER
+from thresher.models.parsing.outline import INLINE, NO_TEXT, STRUCK, is_within_text
 from thresher.models.parsing.tables import is_empty, rewrite_table
 from thresher.models.web.urls import resolve
 
-_UNWRITTEN = frozenset(
-    "head title script style svg iframe noembed noframes select textarea rt rp del s strike colgroup input".split()
-)
+_UNWRITTEN = frozenset((*NO_TEXT, *STRUCK, "colgroup"))
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _STRUCTURES = (*_HEADINGS, "ul", "ol", "li", "pre", "blockquote", "table")
 _BLOCKS = (*_STRUCTURES, "p", "div", "hr")
 _EMPHASES = ("b", "strong", "i", "em")
 _WRITTEN = frozenset((*_STRUCTURES, *_EMPHASES, *"a br caption code div hr img p q tbody td tfoot th thead tr".split()))
-_PLAIN = frozenset(
-    "abbr acronym bdi bdo big blink cite data dfn font ins label link mark meta nobr picture rb ruby slot small source "
-    "span sub sup time u var wbr".split()
-)
 _SYNONYMS = {"dir": "ul", "menu": "ul", "listing": "pre", "plaintext": "pre", "xmp": "pre"}
 _SYNONYMS |= dict.fromkeys(("kbd", "samp", "tt"), "code")
+_PLAIN = INLINE - _WRITTEN - _SYNONYMS.keys()
 # Of lists and quotes. A list opens two levels, and parsers drop what lies below 20.
 _DEEPEST = 8
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-url", "src")
@@ -120,8 +116,7 @@ def _simplify(page: Element) -> _Elements:
             element.extract()
             continue
         if tag not in _WRITTEN and tag not in _PLAIN:
-            is_inline = ("-" in tag or ":" in tag or tag == "math") and _is_beside_text(element)
-            tag = element.tag = _SYNONYMS.get(tag, "span" if is_inline else "div")
+            tag = element.tag = _SYNONYMS.get(tag, "span" if is_within_text(element) else "div")
         elements[tag].append(element)
     _unmark_wrappers(elements)
     for holder in {item.parent for item in elements["li"] if not item.closest("ul, ol")}:
@@ -139,10 +134,6 @@ def _unmark_wrappers(elements: _Elements) -> None:
     for inner in (*elements["ul"], *elements["ol"]):
         while isinstance(outer := inner.parent, Element) and outer.tag in _PLAIN:
             outer.tag, inner = "div", outer
-
-
-def _is_beside_text(element: Element) -> bool:
-    return any(type(node) is Text and node.data.strip() for node in (element.previous_sibling, element.next_sibling))
 
 
 def _flatten_code(pre: Element) -> None:

@@ -6,12 +6,18 @@ from dataclasses import dataclass, field
 
 from turbohtml import Element, Node, Text
 
-# The elements that a browser lays out within a line. Any other, a custom one too, starts a block.
-_INLINE = frozenset(
-    "a abbr acronym b bdi bdo big blink cite code data dfn em font i ins kbd label mark nobr picture q rb ruby samp "
-    "slot small source span strong sub sup time tt u var wbr input meta link o:p".split()
+# Elements whose content is code, a drawing, a control's options or a reading aid.
+NO_TEXT = tuple(
+    "head title link meta input source script style svg canvas iframe noembed video audio select datalist textarea "
+    "rt rp".split()
 )
-_STRUCK = frozenset({"del", "s", "strike"})
+# The elements that a browser lays out within a line.
+INLINE = frozenset(
+    "a abbr acronym b bdi bdo big blink cite code data dfn em font i ins kbd label mark nobr picture q rb ruby samp "
+    "slot small span strong sub sup time tt u var wbr".split()
+)
+_BLOCKS = frozenset("div p li ul td tr br img".split())  # The commonest, which need no closer look.
+STRUCK = frozenset({"del", "s", "strike"})
 _ORNAMENTS = frozenset({"img", "hr"})
 _PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
 _LISTS = frozenset({"ul", "ol", "nav"})
@@ -19,6 +25,7 @@ _LISTS = frozenset({"ul", "ol", "nav"})
 _DEEPEST_LIST = 40
 # Style sheets often set these apart, so two in a row may be two words with no space between them.
 _SPACED = frozenset({"a", "span", "time", "label", "small"})
+_CODE = "code, tt, kbd, samp, var"
 _DESCRIBING = frozenset({"class", "id", "role", "itemprop", "itemtype", "aria-label", "rel", "data-testid"})
 _HIDING = frozenset({"hidden", "style", "aria-hidden", "aria-modal"})
 # Past this, a class list is utility classes, or the tags of a post.
@@ -73,13 +80,22 @@ def describe(element: Element) -> str:
     return words
 
 
+def is_within_text(element: Element) -> bool:
+    """Whether a button or a custom element stands in the middle of a text. Otherwise it is taken for a block."""
+    tag = element.tag
+    return ("-" in tag or ":" in tag or tag in {"button", "math"}) and any(
+        type(node) is Text and node.data.strip() for node in (element.previous_sibling, element.next_sibling)
+    )
+
+
 def read_outline(root: Node) -> Outline:
     """Walk the tree once."""
     builder = _Builder()
     pieces, nodes, inline = builder.pieces, builder.nodes, builder.inline
     stack: list[tuple[Iterator[Node], Element, str, int]] = []
     children: Iterator[Node] = iter(root)
-    links, has_closed = 0, False
+    links = 0
+    closed: Element | None = None  # An inline element that has ended since the last text.
     while True:
         for node in children:
             if type(node) is Text:
@@ -88,16 +104,16 @@ def read_outline(root: Node) -> Outline:
                     if text.isspace():
                         continue
                     builder.opening = tuple(inline[-3:])
-                elif has_closed and _is_new_word(node, pieces[-1], text):
+                elif closed and _is_new_word(node, closed, pieces[-1], text):
                     text = node.data = f" {text}"
                 pieces.append(text)
                 nodes.append(node)
-                has_closed = False
+                closed = None
                 if links:
                     builder.linked += len(text.strip())
             elif type(node) is Element:
                 tag = node.tag
-                if tag in _INLINE:
+                if tag in INLINE or (tag not in _BLOCKS and is_within_text(node)):
                     stack.append((children, node, tag, -1))
                     inline.append(node)
                     links += tag == "a" and node.attr("href") is not None
@@ -107,9 +123,11 @@ def read_outline(root: Node) -> Outline:
                 elif tag in _ORNAMENTS:
                     if tag == "hr":
                         builder.end_block()
+                    elif nodes:
+                        pieces.append(" ")
                     builder.outline.ornaments.append((node, len(builder.outline.blocks)))
                     continue
-                elif tag in _STRUCK:
+                elif tag in STRUCK:
                     continue
                 else:
                     if nodes:
@@ -130,7 +148,7 @@ def read_outline(root: Node) -> Outline:
             if start < 0:
                 inline.pop()
                 links -= tag == "a" and element.attr("href") is not None
-                has_closed = tag in _SPACED
+                closed = element if tag in _SPACED else None
             else:
                 if nodes:
                     builder.end_block()
@@ -149,19 +167,17 @@ def _tidy(text: str) -> str:
     return "\n".join(filter(None, map(str.strip, lines)))
 
 
-def _is_new_word(node: Text, before: str, text: str) -> bool:
-    """Whether a text that follows a closed element, as in <a>Owls</a><a>Wrens</a>, lacks only a space."""
+def _is_new_word(node: Text, closed: Element, before: str, text: str) -> bool:
+    """Whether a text that opens an element right after another, as in <a>Owls</a><a>Wrens</a>, lacks only a space."""
     last, first = before[-1:], text[:1]
-    is_boundary = (first.isupper() and (last.islower() or last.isdigit() or last in ":!?")) or (
-        first.isdigit() and last.islower()
-    )
-    return (
-        is_boundary
-        and node.previous_sibling is None
-        and isinstance(parent := node.parent, Element)
-        and parent.tag in _SPACED
-        and parent.closest("code, tt, kbd, samp, var") is None
-    )
+    if not (first.isalnum() and (last.isalnum() or last in ":!?")) or node.previous_sibling is not None:
+        return False
+    if not isinstance(opened := node.parent, Element) or opened.tag not in _SPACED or opened.closest(_CODE):
+        return False
+    # Spans of one class are the pieces of a text. Others are its fields, if the case or a whole word shows a border.
+    differ = "a" in {closed.tag, opened.tag} or (closed.tag, closed.attr("class")) != (opened.tag, opened.attr("class"))
+    is_border = (first.isupper() and not last.isupper()) or first.isdigit() != last.isdigit()
+    return differ and (is_border or (before.isalpha() and before.isascii() and len(before) > 2))
 
 
 class _Builder:

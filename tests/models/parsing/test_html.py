@@ -59,8 +59,9 @@ def test_the_next_page_and_the_feed_of_posts_are_links():
     [("", "application/xhtml+xml"), ('<?xml version="1.0"?>', "text/html")],
 )
 def test_an_empty_element_of_xhtml_swallows_nothing(head, content_type):
-    markup = f'{head}<html><head><title/><script src="a.js"/></head><body><p><a id="top"/>Owls<br/>hunt.<textarea/></p>'
-    assert parse_html(markup.encode(), "http://a.test/", content_type).text == "Owls\nhunt."
+    body = '<p><a id="top"/>Owls<br/><![CDATA[<hunt>]]><textarea/>'
+    markup = f'{head}<html><head><title/><script src="a.js"/></head><body>{body}'
+    assert parse_html(markup.encode(), "http://a.test/", content_type).text == "Owls\n<hunt>"
 
 
 def test_streamed_parts_and_shadow_roots_take_their_places():
@@ -90,3 +91,8 @@ def test_markdown_ends_where_the_text_reaches_its_limit():
     document = parse("".join(f"<p>{prose('birds', number % 9, 1_200)} No{number}" for number in range(300)))
     assert limits.TEXT_CHARACTERS < len(document.markdown) < 1.02 * limits.TEXT_CHARACTERS
     assert document.markdown.split()[-1] == document.text.split()[-1]
+
+
+def test_a_refresh_for_browsers_without_scripts_replaces_no_text():
+    refresh = '<noscript><meta http-equiv="refresh" content="0; url=/plain"></noscript>'
+    assert (parse(f"{refresh}<p>Owls hunt.").refresh, parse(refresh).refresh) == ("", "0; url=/plain")

@@ -53,6 +53,8 @@ def words(text):
         f'<figure class="highlight"><pre>print("{FACT}")</pre></figure>',
         f'<div class="accordion"><button>When?</button><div class="collapse" hidden><p>{FACT}.</p></div></div>',
         f'<section id="social-behaviour"><h2>Social behaviour</h2><p>{FACT}.</p></section>',
+        f'<section id="related-species"><h2>Related species</h2><p>{FACT}.</p></section>',
+        f'<table><tr><th>Bird<th>Habit<tr><td><a href="/b">Bittern</a><td><a href="/h">{FACT}</a></table>',
         f"<dl><dt>Spring<dd>{FACT}</dl>",
     ],
 )
@@ -109,7 +111,12 @@ def test_a_page_that_is_one_form_keeps_its_list():
         ("<b>Paris</b> &mdash; <b>Rome</b>", "Paris — Rome"),
         ("<b>12</b>&#8364;<i>\ue001</i><a>¶</a>", "12€"),
         ('<span class="k">if</span> a<span>&lt;</span><span class="n">b</span><span hidden>x</span>', "if a<b"),
-        ("<span>Weight</span><span>9 g</span>, <span>T</span><span>iny</span>", "Weight 9 g, Tiny"),
+        ("<span class=a>Weight</span><span class=b>9</span><span class=c>grams</span>", "Weight 9 grams"),
+        ("<span class=cap>T</span><span>iny</span> <span>Mac</span><span>Leod</span>", "Tiny MacLeod"),
+        ("A <x-term>wren</x-term>, <button>here</button>.", "A wren, here."),
+        ('<i class="material-icons">done</i>Ten<img src=a>eggs <span style="visibility: hidden">x</span>', "Ten eggs"),
+        ('<span style="white-space: pre-line">one\ntwo</span>', "one\ntwo"),
+        ('<span style="text-decoration:line-through">Six</span> Ten', "Ten"),
         ("<code><span>get</span><span>Wren</span></code> is<br> <s>old</s>new", "getWren is\nnew"),
         ("Zaun&shy;könig <ruby>鷦<rt>みそ</rt></ruby>", "Zaunkönig 鷦"),
     ],
@@ -121,6 +128,11 @@ def test_inline_markup_loses_no_text(markup, text):
 def test_plain_text_keeps_rows_items_and_code_apart():
     tree = turbohtml.parse("<h2>A</h2>b<br><br>c<table><tr><td>d<td>e<tr><td>f<td>g</table><p>h<pre>\n i<br>  j</pre>")
     assert plain_text(read_outline(tree).blocks) == "A\n\nb\n\nc\n\nd\te\nf\tg\n\nh\n\n i\n  j"
+
+
+def test_empty_cells_keep_the_others_in_their_rows_and_columns():
+    tree = turbohtml.parse("<table><tr><th>a<th>b<th>c<tr><td>d<td><td><p>e<tr><td>f<td><td><tr><td><td>g</table>")
+    assert plain_text(read_outline(tree).blocks) == "a\tb\tc\nd\t\te\nf\n\tg"
 
 
 def test_a_picture_outlives_its_caption_and_a_logo_goes_with_its_menu():
