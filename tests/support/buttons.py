@@ -24,6 +24,7 @@ def send(method, url, **options):
     """A request to a Prefect server. It answers 503 while its database is busy, and its own client tries again too."""
     again = Retry(status=10, connect=0, read=0, status_forcelist=[503], allowed_methods=None, backoff_factor=0.1)
     with requests.Session() as session:
+        session.headers["Connection"] = "close"  # It drops the connection after a 503, without saying so.
         session.mount("http://", HTTPAdapter(max_retries=again))
         return session.request(method, url, timeout=60, **options)
 
