@@ -15,8 +15,8 @@ from itertools import pairwise
 from thresher.models.compression import decompress
 from thresher.models.outcomes import Outcome
 from thresher.models.pages.address import Address, Admission, Obstacle, Version
+from thresher.models.pages.obstacles import Wording, obstacle_in
 from thresher.models.pages.primary import choose_primary, in_doubt, is_copy_of
-from thresher.models.pages.walls import Wording, obstacle_in
 from thresher.models.reading import Page, Reading
 from thresher.models.text.tokens import split_words
 from thresher.models.web.urls import url_id

@@ -14,13 +14,13 @@ _WORDINGS = {
         "(?:(?:could |does )?not|(?:could|does)?n't|cannot|unable to|failed to) ~(?:found|find|locate|exists?)"
         "|no longer (?:exists?|available|here)"
         "|nothing (?:was )?(?:found|here)|no such|(?:is|gone|went|be|page) missing|(?:not|n't) (?:available|here)"
-        "|(?:been|was) (?:removed|deleted)|(?:is|has) gone|non-?existent",
+        "|(?:been|was) (?:removed|deleted)|(?:is|has) gone|non-?existent|(?<=page )unavailable|looked everywhere",
     ),
     "de": (
         "seite|url|link|adresse|artikel|beitrag|inhalt|dokument|objekt|gesucht|suchen",
         "(?:wurde |konnte )?nichts? ~(?:gefunden|finden|auffindbar|vorhanden|existier)"
         "|(?:existiert|gibt es|finden) ~nicht"
-        "|nicht mehr verfügbar|wurde ~(?:gelöscht|entfernt)",
+        "|nicht mehr (?:verfügbar|zu geben)|wurde ~(?:gelöscht|entfernt)",
     ),
     "nl": (
         "pagina|url|link|adres|artikel|bericht|zoek",
@@ -109,7 +109,7 @@ _WORDINGS = {
     ),
     "ja": (
         "ページ|記事|url|お探し",
-        "見つかりま?せ|見つからな|みつかりませ|見つけ.{0,8}ません|存在し(?:ません|ない)|未検出",
+        "(?:見つかりま?せ|見つからな|みつかりませ|見つけ.{0,8}ません|存在し(?:ません|ない)|未検出)[ぁ-ん]*",
     ),
     "ko": ("페이지|문서|주소", "찾을 수가? ?없|찾지 못|존재하지 않|없습니다|없음"),
 }
@@ -118,11 +118,17 @@ _GAP = r"(?:\w+ ){0,3}?"
 _FILLER = (
     r"\b(?:http|wh?o+ps|[ouh]+ps|uh|oh|hoppla|sorry|err(?:or|eur|ore|o)|fehler|fout|fe[ji]?l|virhe|bł[aą]d"
     r"|chyba|hiba|hata|eroare|greska|ошибка|помилка|грешка|σφαλμα|خطا|שגיאה|loi|leider|file|datei|fichier|this|that"
-    r"|werden|cette|esta|questa|diese|deze)\b|404|错误|錯誤|抱歉|エラー|오류"
+    r"|page|werden|cette|esta|questa|diese|deze)\b|404|错误|錯誤|抱歉|エラー|오류"
+)
+# What a site has a page for each of.
+_THING = re.compile(
+    r"\b(?:produ[ck]?to?|produit|prodotto|item|listing|job|event|recipe|category|user|profile|channel|thread|topic|vid[eé]o"
+    r"|benutzer|profil|utilisateur|usu[aá]rio|utente|товар|пользователь|видео)\b|商品|用户|视频|ユーザー|動画",
+    re.IGNORECASE,
 )
 _MARKS = frozenset({"Mn", "Mc", "Cf"})
 # A headline is a few words; a sentence that says no more than this has up to thirty.
-_LONGEST = 200
+_LONGEST_STATEMENT = 200
 
 
 class Statement(IntEnum):
@@ -135,9 +141,14 @@ class Statement(IntEnum):
 
 def statement_in(sentence: str) -> Statement:
     """The plainest reading of a sentence in any of the languages."""
-    if len(sentence) > _LONGEST:
+    if len(sentence) > _LONGEST_STATEMENT:
         return Statement.NONE
     return max(_readings(_folded(sentence.lower())), default=Statement.NONE)
+
+
+def as_of_a_page(headline: str) -> str:
+    """Read "Product not found" as "page not found". Only a headline means that: a sentence may tell of the stock."""
+    return _THING.sub("page", headline)
 
 
 def _readings(sentence: str) -> Iterator[Statement]:

@@ -10,7 +10,8 @@ _EXPLAINS = re.compile(
     r"\b(?:how (?:to|do|does|we|i)|what (?:is|are|does)|why (?:do|does|is|are|we)|fix\w*|troubleshoot\w*|guide|tutorial"
     r"|explained|examples?|means|indicates|rais(?:e[sd]|ing)|throw[sn]|returns|occurs|whenever|custom\w*|handl(?:e|er|ing)"
     r"|(?:shown|displayed|returned|sent|used|appears) (?:when|if)|design\w*|beheben|bedeutet|was ist|corriger|signifie"
-    r"|qu.est-ce|solucionar|significa|qué es|o que é|исправить|означает|что такое)\b|怎么|如何|解决|什么是|とは|方法"
+    r"|qu.est-ce|solucionar|significa|qué es|o que é|исправить|означает|что такое|can now)\b"
+    r"|怎么|如何|解决|什么是|とは|方法"
     r"""|(?:^|\s)["“„«'‘][^"“”«»/]* [^"“”«»/]*["”“»'’](?!\w)|^(?:if|when) (?:a|an|the) """,
     re.IGNORECASE,
 )

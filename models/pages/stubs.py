@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from thresher.models.outcomes import Outcome
-from thresher.models.pages.not_found import Statement, statement_in
+from thresher.models.pages.not_found import Statement, as_of_a_page, statement_in
 from thresher.models.pages.sentences import explains, is_prose, sentences
-from thresher.models.pages.walls import PARKED, wall_in
+from thresher.models.pages.wall_words import LONGEST_WALL, PARKED
+from thresher.models.pages.walls import wall_in
 from thresher.models.parsing.document import Document, Kind, Signs
+from thresher.models.parsing.signs import asks_for_scripts
 
-# In characters. A consent form that lists its purposes is the longest stub.
-_LONGEST = 4_000
 # The most prose on a soft 404 that says so in passing, in a bare headline, or in both a headline and a sentence.
 _LOOSE_PROSE, _BARE_PROSE, _TWICE_PROSE = 300, 500, 1_200
 # A footer with its address and a notice about scripts.
@@ -29,11 +29,6 @@ _PLACEHOLDER = re.compile(
     r"|\w+(?: \w+)?(?:\.\.\.|…)|\{\{.{1,80}\}\})\W*",
     re.IGNORECASE,
 )
-_SCRIPT_NOTICE = re.compile(
-    r"(?=.*java ?script)(?=.*(?:enabl|disabl|turn|requir|need|without|a[ck]tiv|attiv|ativ|abilit|benötig|nécess|włącz"
-    r"|schakel|включ|启用|开启|啟用|有効|활성))|please enable it",
-    re.IGNORECASE,
-)
 
 
 class Stub(NamedTuple):
@@ -46,11 +41,11 @@ class Stub(NamedTuple):
 
 def stub_in(document: Document) -> Stub | None:
     """What a document is if it is plainly no page, with no earlier text to compare it with."""
-    if document.kind is not Kind.PAGE or len(document.text) > _LONGEST:
+    if document.kind is not Kind.PAGE or document.is_pdf or len(document.text) > LONGEST_WALL:
         return None
     # Without signs from markup, only the text can tell.
     signs = document.signs or Signs(lines=tuple(document.text.splitlines()), links=len(document.links))
-    if sum(map(len, signs.lines)) > _LONGEST:
+    if sum(map(len, signs.lines)) > LONGEST_WALL:
         return None
     signs = _with_misplaced_text(signs, document.text)
     if wall := wall_in(document.title, signs):
@@ -78,20 +73,28 @@ def _with_misplaced_text(signs: Signs, text: str) -> Signs:
 def _is_not_found(document: Document, signs: Signs) -> bool:
     said = sentences(document.text)
     prose = sum(len(one) for one in said if is_prose(one))
-    headlines = {document.title, signs.heading, re.split(r" [|—–·»-] ", document.title)[0]} - {""}
+    headlines = {document.title, signs.heading} - {""}
     if prose > _TWICE_PROSE or any(map(explains, headlines)):
-        return False
-    in_headline = max(map(statement_in, headlines), default=Statement.NONE)
-    if not in_headline and (prose > _LOOSE_PROSE or signs.links > _SUGGESTIONS):
         return False
     # The main text may lack the notice, or have the menus before it.
     content = [one for one in sentences("\n".join(signs.lines)) if one not in headlines]
-    stated = set(filter(statement_in, {*said[:_OPENING], *content[:_OPENING]} - headlines))
+    opening = {*said[:_OPENING], *content[:_OPENING]} - headlines
+    if not any(map(explains, opening)):
+        headlines = set(map(as_of_a_page, headlines))
+    in_headline = max(map(statement_in, headlines), default=Statement.NONE)
+    if in_headline is Statement.NONE and (prose > _LOOSE_PROSE or signs.links > _SUGGESTIONS):
+        return False
+    stated = set(filter(statement_in, opening))
     notices = {one for one in stated if not explains(one)}
     if in_headline is Statement.BARE:
-        return prose <= (_TWICE_PROSE if notices else 0 if stated else _BARE_PROSE)
-    if in_headline:
-        return prose <= _BARE_PROSE if notices else not (signs.has_media or any(map(is_prose, content)))
+        if notices:
+            return True
+        # A sentence that states it, yet is no notice, explains the error.
+        return not prose if stated else prose <= _BARE_PROSE
+    if in_headline is Statement.LOOSE:
+        if notices:
+            return prose <= _BARE_PROSE
+        return not signs.has_media and not any(map(is_prose, content))
     # Under any other headline, a page that is missing says so before it says anything else.
     first = next((one for one in content if one in stated or is_prose(one)), None)
     return first in notices or ("404" in notices and not signs.has_media and len(content) <= _OPENING)
@@ -103,7 +106,7 @@ def _is_shell(document: Document, signs: Signs) -> bool:
         return False
     said = sentences("\n".join(signs.lines))
     is_loading = any(map(_PLACEHOLDER.fullmatch, said))
-    rest = [one for one in said if not (_PLACEHOLDER.fullmatch(one) or _SCRIPT_NOTICE.match(one))]
+    rest = [one for one in said if not (_PLACEHOLDER.fullmatch(one) or asks_for_scripts(one))]
     has_notice = signs.has_script_notice or len(rest) < len(said)
     if any(one not in document.title and one not in signs.heading and "©" not in one for one in rest):
         return False

@@ -1,91 +1,11 @@
 """Tell a wall from a page: a bot challenge, a demand for consent or a login, or a host's notice, with status 200."""
 
 import re
-from functools import cache
-from itertools import pairwise
-from typing import NamedTuple
 
-from thresher.models.pages.address import Obstacle
 from thresher.models.pages.sentences import explains, is_prose, sentences
+from thresher.models.pages.wall_words import CHALLENGE, CONSENT, LOGIN, PARKED, demands, plain, subjects_in
 from thresher.models.parsing.document import Signs
-from thresher.models.text.tokens import split_words
 
-# What walls speak of, by subject.
-_SUBJECTS = {
-    "browser": r"javascript|your browser|ihre[nm]? browser|votre navigateur|[st]u navegador|браузер|浏览器|ブラウザ",
-    "cookies": r"cookie|eväste|kakor|ciasteczk|çerez|куки|クッキー",
-    "consent": r"consent|accept all|your privacy|privacy choices|before you continue|zustimm|einwillig|akzeptier"
-    r"|tout accepter|accepter et|aceptar|accetta|aceitar|toestemming|согласи|同意",
-    "challenge": r"captcha|are (?:a )?human|not a (?:ro)?bot|just a moment|(?:unusual|automated) (?:traffic|requests)"
-    r"|security check|checking (?:your|if)|ein mensch|kein roboter|êtes (?:un )?humain|pas un robot|eres (?:un )?humano"
-    r"|не робот|验证|驗證|ロボットではない",
-    "refusal": r"access denied|(?:been|was) blocked|request unsuccessful|too many requests|ray id|zugriff verweigert"
-    r"|accès refusé|acceso denegado|доступ запрещ",
-    "login": r"\b(?:log|sign) ?in\b|password|subscri(?:be|ber|ption)|anmelden|passwort|abonn|connectez-vous"
-    r"|inici[ae]r? sesión|suscr[ií]b|войдите|登录|ログイン",
-    "maintenance": r"(?:under|for|scheduled) maintenance|temporarily unavailable|try again later|wartungsarbeiten"
-    r"|en maintenance|en mantenimiento|维护|メンテナンス",
-}
-_CUES = re.compile("|".join(f"(?P<{subject}>{cues})" for subject, cues in _SUBJECTS.items()))
-_CHALLENGE, _CONSENT, _LOGIN = "a bot challenge", "a consent form", "a login form"
-PARKED, _CLOSED = "a parked, suspended or unused domain", "a notice of maintenance"
-# What each kind says to its reader.
-_DEMANDS = {
-    _CHALLENGE: r"(?:verif|confirm|prov|sure|check)\w* (?:that |if )?you(?: are|'re) (?:not )?(?:a )?(?:human"
-    r"|(?:ro)?bot|real)"
-    r"|are you (?:a )?(?:human|(?:ro)?bot)|(?:i'm|i am|you're|you are) not a (?:ro)?bot|(?:human|bot) verification"
-    r"|(?:checking|verifying) (?:your (?:browser|connection)|if the site)|just a moment|one moment, please"
-    r"|while (?:we (?:verify|check) your|your request is being verified)|you(?: are|'re) a real person"
-    r"|one more step|attention required|pardon our interruption|press (?:&|and) hold|security check(?:point)?"
-    r"|(?:unusual|automated|suspicious) (?:traffic|activity|requests) from your|think you were a bot|client challenge"
-    r"|enable (?:js|javascript) and (?:cookies|disable)|(?:complete|solve) the (?:captcha|challenge)|robot check"
-    r"|(?:enter|type) the characters|access (?:to this \w+ )?(?:has been |is )?denied|403 forbidden|^forbidden$"
-    r"|(?:you have|you've|request (?:has|was)) (?:been )?blocked|request (?:unsuccessful|rejected|blocked)"
-    r"|url was rejected|you don't have permission to access|too many requests|(?:ray|incident|support) id|reference #"
-    r"|ddos.(?:guard|protection by)|(?:sie|du) (?:ein mensch|kein (?:ro)?bot)|einen moment|sicherheits(?:über)?prüfung"
-    r"|browser wird (?:über|ge)prüft|zugriff verweigert|(?:vous êtes|êtes-vous) (?:bien )?(?:un )?(?:humain|robot)"
-    r"|(?:êtes|suis) pas un robot|un instant|vérification de (?:votre navigateur|sécurité)|accès refusé"
-    r"|(?:eres|es|é|sei|essere) (?:u[nm] )?(?:ser |essere )?h?umano|(?:no|não|non) \w+ u[nm] rob[oô]|u[nm] momento"
-    r"|ace?c?ess?o (?:denegado|negado|negato)|(?:een mens|geen robot) bent|even geduld|jesteś (?:człowiekiem|robotem)"
-    r"|cierpliwości|insan olduğunuzu|robot olmadığınızı|(?:вы|я|ви) не робот|вы человек|проверка браузера"
-    r"|доступ (?:запрещ[её]н|ограничен)|один момент|(?:人机|安全|人機)[验驗][证證]|您是真人|请稍候|访问被拒绝|滑动验证"
-    r"|ロボットでは(?:ない|ありません)|人間であること|しばらくお待ちください|로봇이 아닙|사람인지 확인|잠시만 기다리",
-    PARKED: r"(?:domain|\w\.\w+)(?: name)? (?:is|may be|might be) (?:available )?for sale|buy this domain"
-    r"|(?:domain|web ?page)(?: name)? (?:is|has been) parked|parked (?:free|domain)"
-    r"|domain(?: name)? (?:has |is )?expired"
-    r"|domain (?:was|has been) (?:recently |just )?registered"
-    r"|(?:account|(?:web)?site|domain) (?:has been |is )?suspended"
-    r"|contact your hosting provider|welcome to (?:nginx|openresty)|web server is successfully installed"
-    r"|apache2? \w+ default page|default web ?site page|future home of something|domain (?:steht zum verkauf|kaufen)"
-    r"|domain (?:ist|wurde) (?:\w+ )?(?:geparkt|registriert|reserviert)|hier entsteht eine neue"
-    r"|domaine est (?:à vendre|en vente)|dom[ií]nio (?:está|è) (?:en|à|a la|in) ven|cuenta (?:ha sido )?suspendida"
-    r"|domein(?:naam)? is (?:te koop|gereserveerd|geregistreerd)|домен (?:прода[её]тся|припаркован)"
-    r"|срок регистрации домена|域名.{0,4}(?:出售|转让|过期|到期)|ドメインは.{0,8}(?:販売|売り)",
-    _CONSENT: r"(?:we|our partners|this (?:web)?site) (?:also )?(?:uses?|stores?) cookies|(?:accept|reject|allow) all"
-    r"|before you continue|we (?:value|care about|respect) your privacy|your privacy choices"
-    r"|(?:need|ask for) your consent"
-    r"|we and our (?:\w+ )?partners (?:use|store|process)"
-    r"|(?:accept|agree to) (?:our |the use of )?cookies|cookie consent|bevor sie (?:zu \w+ weitergehen|fortfahren)"
-    r"|wir (?:verwenden|nutzen) cookies|alle akzeptieren|(?:ihre|deine) (?:zustimmung|einwilligung)|mit werbung"
-    r"|(?:zustimmen|akzeptieren) und weiter|nous utilisons des cookies|tout accepter|accepter et continuer"
-    r"|avant (?:de continuer|d'accéder)|(?:usamos|utilizamos) cookies|ace[pi]tar t[ou]do|antes de (?:continuar|ir a)"
-    r"|(?:usiamo|utilizziamo) i? ?cookie|accetta tutt|prima di continuare|(?:we|wij) gebruiken cookies|alles accepteren"
-    r"|voordat je (?:verdergaat|doorgaat)|używamy plików cookie|vi (?:använder|bruger|bruker) (?:cookies|kakor)"
-    r"|käytämme evästeitä|мы используем (?:файлы )?(?:cookie|куки)|我[们們]使用 ?cookie|cookie ?を使用",
-    _LOGIN: r"(?:log|sign)(?:ged|ed)?[ -]?in (?:or \w+(?: up)? )?to (?:continue|view|see|read|access)"
-    r"|(?:login|authentication|authorization|subscription) (?:is )?required|subscribe to (?:continue|read)"
-    r"|(?:is|are) (?:only )?(?:for|available to|restricted to) (?:\w+ )?(?:members|subscribers)|is password.protected"
-    r"|(?:müssen|musst) (?:\w+ )?(?:angemeldet|eingeloggt|anmelden)|bitte melden sie sich an|anmeldung erforderlich"
-    r"|connectez-vous pour|devez (?:être connecté|vous connecter)|réservé aux abonnés|inici[ae] sesión para"
-    r"|debes? iniciar sesión|faça login para|accedi per|войдите, чтобы|требуется авторизация|请先?登录"
-    r"|ログインしてください|ログインが必要|로그인이 필요",
-    _CLOSED: r"(?:down|closed|offline|unavailable) for (?:scheduled )?maintenance"
-    r"|(?:under|undergoing) (?:\w+ )?maintenance"
-    r"|(?:site|service) (?:is )?(?:temporarily )?unavailable|we'll be (?:right )?back|maintenance mode"
-    r"|error establishing a database connection|wegen wartungsarbeiten|wartungsmodus|site (?:est )?en maintenance"
-    r"|(?:sitio|web) (?:está )?en mantenimiento|site em manutenção|sito in manutenzione|техническ\w+ работы"
-    r"|(?:网站|系统)维护中|メンテナンス中",
-}
 _LOGIN_HEADLINE = re.compile(
     r"\W*(?:(?:please|user|members?|customer|account) )?(?:(?:log|sign)[ -]?[io]n(?: (?:to|or|with|required|page)\b.*)?"
     r"|anmeld(?:en|ung)|einloggen|inloggen|aanmelden|connexion|se connecter|identifi\w+"
@@ -102,117 +22,151 @@ _SMALL_PRINT = re.compile(
     r"|your (?:data|choices?|device|ip|request|account)"
     r"|\b(?:bots?|robots?|domain|verif\w+|security|firewall|redirected|forgot\w*|sign up|an account|inconvenience)\b"
     r"|cloudflare|(?:site|website) owner|administrator|try again|check back|please wait|few seconds|more options"
+    r"|\b(?:sorry|thank you|error|code|agree|by clicking|e-?mail|user ?name|remember me)\b"
     r"|datenschutz|werbung|tracking|données|publicit|datos|publicidad"
 )
+# A wall speaks to its reader, or about the page that it stands for. A real page tells of other things.
+_TO_READER = re.compile(
+    r"\b(?:you|your|please|sorry|we|to continue|before (?:continuing|proceeding)"
+    r"|(?:web)?site|page|server|domain|account|this (?:content"
+    r"|article|post|story|resource)"
+    r"|sie|ihre?[mnr]?|du|deine?|bitte|wir|\w*seite|dieser (?:artikel|inhalt)|vous|votre|nous"
+    r"|veuillez|domaine|cet article"
+    r"|usted|[st]us?|eres|debes?|favor|sitio|página|dom[ií]nio|você|sito|sei|je|uw?|wij|domein\w*"
+    r"|jesteś|vi|\w+n[ıu]z[ıu]"
+    r"|[вм]ы|ви|я|ваш\w*|пожалуйста|сайт\w*|домен\w*|cloudflare)\b|©|[请請您]|我[们們]|网站|域名|ください|サイト|ページ|니다|세요"
+)
+# What a headline may have beside its demand: a host's name, a code, or an exclamation.
+_TRIMMINGS = re.compile(r"\S+\.\w\S*|\b(?:\d+|error|http|oops|the|is|currently|temporarily|scheduled)\b")
+# Neither a host's name, nor a report of progress such as "Calculating...".
+_NO_ITEM = re.compile(r"\S+\.\w\S*|.*(?:\.\.\.|…)")
+_CHOICE = re.compile(r"acc?e[pit]|agree|allow|reject|cons?ent|akzept|zustimm|einwillig|соглас|同意")
 # A page that states a site's rules on cookies is a page.
 _POLICY = re.compile(r"polic(?:y|ies)|statement|about|richtlinie|erklärung|politi[qck]|política|beleid", re.IGNORECASE)
-_TITLE_SEPARATOR = re.compile(r"\s[|—–·»‹:-]+\s")
-# A wall may have a sentence or two, in characters, that none of these words are in.
-_ASIDE = 150
-# Beside its demand, a wall's headline has up to this many words.
-_SPARE_WORDS = 3
+# In characters, the most text of its own on any wall, on a login form, and on a wall that its headline or markup names.
+_ASIDE, _NOTICE, _SHORT = 150, 300, 700
+# "Subscribe to continue" may go on with "reading this".
+_SPARE_WORDS = 2
+# A real sentence may have two of a wall's words by chance.
+_MANY_CUES = 3
 # A wall links to its terms and its help. On a site's own template, it may have a menu that is not marked as one.
 _FEW_LINKS, _MANY_LINKS = 6, 40
 # Headers with which Cloudflare and AWS WAF mark their own challenges.
 CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
-# In characters: a sentence or two, a notice of a hundred words, and a consent form that lists its purposes.
-_NOTICE, _SHORT, _LONGEST = 300, 700, 4_000
-# A wall comes back to its subject in every other sentence. An article that touches on it does not.
-_CHARACTERS_PER_MENTION = 250
-
-
-class Wording(NamedTuple):
-    """What a reader sees of a page."""
-
-    title: str
-    text: str
 
 
 def wall_in(title: str, signs: Signs) -> str | None:
     """The kind of wall that a page plainly is, if any.
 
     Words alone never make one. A wall makes a demand of its reader, and says next to nothing on any other subject,
-    whereas a page about walls, or one that has a banner or a login box, has sentences of its own.
+    whereas a page about walls, or one that has a banner or a login box, has sentences, items or cells of its own.
     """
+    headlines = [plain(one) for one in (title, signs.heading) if one]
     said = [one for one in sentences("\n".join(signs.lines)) if one not in {title, signs.heading}]
-    headlines = {part for one in (title, signs.heading) for part in _TITLE_SEPARATOR.split(_plain(one))}
-    named = [kind for kind, demand in _demands().items() if any(_is_mostly(demand, one) for one in headlines)]
-    is_login = (signs.has_password or signs.has_field) and any(map(_LOGIN_HEADLINE.fullmatch, headlines))
-    is_marked = signs.is_challenge or signs.is_parked
-    own = _own_text(said, _SHORT if named or is_login or is_marked else _ASIDE)
-    if own is None:
+    if (signs.is_challenge or signs.is_parked) and signs.links <= _MANY_LINKS and _own_prose(said) <= _SHORT:
+        return CHALLENGE if signs.is_challenge else PARKED
+    if any(explains(one) or _POLICY.search(one) for one in headlines):
         return None
-    if is_marked and signs.links <= _MANY_LINKS:
-        return _CHALLENGE if signs.is_challenge else PARKED
-    if any(explains(one) or _POLICY.search(one) for one in (title, signs.heading)):
+    if any(map(_LOGIN_HEADLINE.fullmatch, headlines)) and _is_login_form(said, signs):
+        return LOGIN
+    named = [kind for kind in demands() if any(_is_named_by(kind, one) for one in headlines)]
+    for kind in named:
+        if _bears_out(kind, said, signs):
+            return kind
+    return _unnamed_wall(said, signs)
+
+
+def _is_login_form(said: list[str], signs: Signs) -> bool:
+    """Under its headline, a form that asks for a name first has nothing else to say."""
+    return _own_prose(said) <= _NOTICE if signs.has_password else signs.has_field and not _own_prose(said)
+
+
+def _is_named_by(kind: str, headline: str) -> bool:
+    """Whether a headline is the demand, and has no subject of its own as "Pool closed for maintenance" does."""
+    rest, count = demands()[kind].subn("", headline)
+    return count > 0 and bool(_TO_READER.search(headline) or not re.search(r"\w", _TRIMMINGS.sub("", rest)))
+
+
+def _bears_out(kind: str, said: list[str], signs: Signs) -> bool:
+    """Whether a page with a wall's headline repeats the demand and keeps to it, or else says nothing."""
+    own = _own_prose(said)
+    if _count_demands(kind, said, signs):
+        return own <= min(max(sum(map(len, said)) - own, _ASIDE), _SHORT) and signs.links <= _MANY_LINKS
+    return not own and len(_own_items(said)) <= 1 and _has_nothing_to_see(signs)
+
+
+def _unnamed_wall(said: list[str], signs: Signs) -> str | None:
+    """Under any other headline, a wall has nothing of its own, or makes several demands and has next to nothing."""
+    own = sum(len(one) for one in said if is_prose(one) and not _is_plainly_a_walls(one))
+    items = _own_items(said)
+    has_subject = bool(signs.heading) and not _NO_ITEM.fullmatch(signs.heading)
+    if own > _ASIDE or len(items) > (0 if has_subject else 1):
         return None
-    is_bare = not own and not signs.has_media and signs.links <= _FEW_LINKS
-    if (is_login and own <= _NOTICE * signs.has_password) or (signs.has_password and is_bare):
-        return _LOGIN
-    text = _plain("\n".join([*(one for one in said if not explains(one)), signs.banner]))
-    borrowed = sum(map(len, said)) - own
-    for kind, demand in _demands().items():
-        demands = len(set(demand.findall(text))) + (kind == _CHALLENGE and signs.has_captcha and not signs.has_field)
-        if kind in named:
-            is_wall = (own <= max(borrowed, _ASIDE) and signs.links <= _MANY_LINKS) if demands else is_bare
-        elif kind == _CONSENT:  # Any page may have a banner, as may a shell.
-            is_wall = demands > 0 and is_bare and not signs.has_bare_mount and not (signs.banner and said)
-            is_wall = is_wall and _own_text(sentences(signs.banner), _NOTICE) is not None
+    is_bare = not own and _has_nothing_to_see(signs)
+    if signs.has_password and is_bare:
+        return LOGIN
+    for kind in demands():
+        count = _count_demands(kind, said, signs)
+        if kind == CONSENT:
+            is_wall = count > 0 and is_bare and _is_more_than_a_banner(said, signs)
         else:
-            is_wall = (demands > 0 and is_bare) or (demands > 1 and 2 * own <= borrowed)
+            is_wall = (count > 0 and is_bare) or (count > 1 and 3 * own <= sum(map(len, said)))
         if is_wall:
             return kind
     return None
 
 
-def obstacle_in(seen: Wording, stored: Wording, *, is_noindex: bool) -> Obstacle | None:
-    """What a revisit met in place of the stored text, or None if it met an edit of that.
-
-    For a wall, most of the stored text must be missing, and what stands there instead is empty or dwells on what walls
-    do. A text that only touches on that is suspect, as is a far shorter one in any language. With noindex, to believe
-    it would delete the page, so that makes it a wall.
-    """
-    before, after = (split_words(wording.text) for wording in (stored, seen))
-    if not after:
-        return Obstacle.REFUSAL if before else None
-    pairs = set(pairwise(before))
-    if 2 * len(pairs.intersection(pairwise(after))) >= len(pairs):
-        return None
-    mentions = _mentions(seen)
-    cues, has_shrunk = len(set(mentions) - set(_mentions(stored))), 2 * len(after) < len(before)
-    if cues + has_shrunk > 1 and len(mentions) * _CHARACTERS_PER_MENTION >= min(len(seen.text), _LONGEST):
-        return Obstacle.REFUSAL
-    if (cues > 1 and len(seen.text) <= _LONGEST) or ((cues or has_shrunk) and len(seen.text) <= _SHORT):
-        return Obstacle.REFUSAL if is_noindex else Obstacle.SUSPECT
-    return None
+def _is_more_than_a_banner(said: list[str], signs: Signs) -> bool:
+    """Any page may have a banner, as may a shell. Under a heading, a notice that offers no choice is the content."""
+    if signs.has_bare_mount:
+        return False
+    if signs.banner:
+        return not said and _own_prose(sentences(signs.banner)) <= _NOTICE
+    return not signs.heading or signs.has_button or any(_CHOICE.search(plain(one)) for one in said)
 
 
-def _mentions(wording: Wording) -> list[str | None]:
-    return [match.lastgroup for match in _CUES.finditer(f"{wording.title}\n{wording.text[:_LONGEST]}".lower())]
+def _has_nothing_to_see(signs: Signs) -> bool:
+    return not signs.has_media and signs.links <= _FEW_LINKS
 
 
-def _own_text(said: list[str], most: int) -> int | None:
-    """The length of the sentences that no wall would have, or None if it is more than `most`."""
-    length = 0
-    for sentence in filter(is_prose, said):
-        plain = _plain(sentence)
-        if explains(sentence) or not any(words.search(plain) for words in (_SMALL_PRINT, _CUES, *_demands().values())):
-            length += len(sentence)
-            if length > most:
-                return None
-    return length
+def _count_demands(kind: str, said: list[str], signs: Signs) -> int:
+    """How many different demands of a kind a page makes of its reader. A CAPTCHA that guards no form is one."""
+    addressed = [one for one in said if _is_to_reader(one) and not explains(one)]
+    found = {demand for one in (*addressed, signs.banner) for demand in demands()[kind].findall(plain(one))}
+    if kind == CHALLENGE and signs.has_captcha and not signs.has_field:
+        found.add("captcha")
+    return len(found)
 
 
-def _plain(text: str) -> str:
-    return text.lower().replace("’", "'")
+def _own_prose(said: list[str]) -> int:
+    """The length of the sentences that no wall would have."""
+    return sum(len(one) for one in said if is_prose(one) and not _is_small_print(one))
 
 
-def _is_mostly(demand: re.Pattern[str], headline: str) -> bool:
-    """Whether a headline makes the demand, and has little else but a host's name."""
-    rest, count = demand.subn("", headline)
-    return count > 0 and len(re.findall(r"\w+", re.sub(r"\S+\.\w\S*", "", rest))) <= _SPARE_WORDS
+def _own_items(said: list[str]) -> list[str]:
+    """The items, cells and other short lines that no wall would have."""
+    return [one for one in said if not (is_prose(one) or _is_small_print(one) or _NO_ITEM.fullmatch(one))]
 
 
-@cache
-def _demands() -> dict[str, re.Pattern[str]]:
-    return {kind: re.compile(wordings) for kind, wordings in _DEMANDS.items()}
+def _is_small_print(sentence: str) -> bool:
+    """Whether a wall might say it. A demand that is only told of, as in a changelog, is a page's own text."""
+    if explains(sentence):
+        return False
+    words = plain(sentence)
+    if any(demand.search(words) for demand in demands().values()):
+        return _is_to_reader(sentence)
+    return bool(_SMALL_PRINT.search(words) or subjects_in(words))
+
+
+def _is_to_reader(sentence: str) -> bool:
+    """Whether it names the reader or the site, or is an order: a demand, and a word or two after it."""
+    words = plain(sentence)
+    openings = filter(None, (demand.match(words) for demand in demands().values()))
+    return bool(_TO_READER.search(words)) or any(len(words[one.end() :].split()) <= _SPARE_WORDS for one in openings)
+
+
+def _is_plainly_a_walls(sentence: str) -> bool:
+    """Under a headline that is not a wall's, one of a wall's words in a sentence is not enough."""
+    words = plain(sentence)
+    cues = len(_SMALL_PRINT.findall(words)) + len(subjects_in(words))
+    return _is_small_print(sentence) and (cues >= _MANY_CUES or _is_to_reader(sentence))

@@ -1,5 +1,6 @@
 """Decide what a response is, and hand it to the right parser."""
 
+import codecs
 import gzip
 import io
 import re
@@ -36,6 +37,9 @@ _BEFORE_PDF = re.compile(rb"(?:\xef\xbb\xbf|[\s\0])*+(?=%PDF-)")
 _ROOT_ELEMENT = re.compile(
     rb"(?:\xef\xbb\xbf|\s|<\?[^>]*>|<!--.*?-->|<!(?i:doctype)[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:\w+:)?(\w+)", re.DOTALL
 )
+_LIST_ROOTS = frozenset({b"rss", b"feed", b"rdf", b"urlset", b"sitemapindex"})
+_LAST_TAG = re.compile(rb"</((?:\w+:)?(\w+))>\s*\Z")
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 # PDF readers look for the end marker within this many bytes of a file's end.
 _PDF_TAIL = 1_024
 # A page that refreshes within this many seconds, and has no more characters than "This page has moved" and an
@@ -129,14 +133,19 @@ def _inflated(response: Response, most_bytes: int) -> bytes:
 
 
 def _is_sitemap(body: bytes, url: str) -> bool:
-    if match := _ROOT_ELEMENT.match(body[:4_096]):
-        return match[1].lower() in {b"urlset", b"sitemapindex"}
+    if root := _root(body):
+        return root in {b"urlset", b"sitemapindex"}
     return "sitemap" in path_of(url)
 
 
 def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = Kind.PAGE) -> Document:
     """Parse bytes of any supported kind. The rarer parsers are imported when they are first needed."""
-    root = match[1].lower() if (match := _ROOT_ELEMENT.match(body[:4_096])) else b""
+    is_markdown = _MARKDOWN_TYPE.match(content_type) or path_of(url).lower().endswith(_MARKDOWN_NAMES)
+    if _root(recoded := _from_utf16(body)) in _LIST_ROOTS and recoded is not body:
+        body, content_type = recoded, "application/xml; charset=utf-8"
+    if not is_markdown and "text/plain" not in content_type:
+        body = _without_warnings(body)
+    root = _root(body)
     if (start := _pdf_start(body, content_type)) is not None:
         from thresher.models.parsing.pdf import parse_pdf
 
@@ -153,7 +162,6 @@ def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = K
         return parse_sitemap(body, url, is_index=root == b"sitemapindex")
     if b"\0\0\0" in body[:1_024] and not root:
         raise PageError(Outcome.UNSUPPORTED_TYPE, "binary data")
-    is_markdown = _MARKDOWN_TYPE.match(content_type) or path_of(url).lower().endswith(_MARKDOWN_NAMES)
     if "html" in content_type or root == b"html" or (root and "text/plain" not in content_type and not is_markdown):
         return parse_html(body, url, content_type)
     encoding, text = html_to_unicode(content_type, body, url=url)
@@ -165,6 +173,26 @@ def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = K
         return parse_url_list(text, url)
     title = text.strip().partition("\n")[0].strip()[:200]
     return Document(title=title, has_headline=False, text=text.strip(), encoding=encoding)
+
+
+def _root(body: bytes) -> bytes:
+    return match[1].lower() if (match := _ROOT_ELEMENT.match(body[:4_096])) else b""
+
+
+def _from_utf16(body: bytes) -> bytes:
+    """A body in UTF-16, which its first bytes show (XML 1.0 appendix F), as UTF-8. Any other is returned itself."""
+    starts = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
+    encoding = starts.get(body[:2])
+    return _DECLARATION.sub("", body.decode(encoding, "replace")).encode() if encoding else body
+
+
+def _without_warnings(body: bytes) -> bytes:
+    """A feed or sitemap less what its server printed first, as PHP does. Its last tag says what it is."""
+    last = _LAST_TAG.search(body[-200:])
+    if not last or last[2].lower() not in _LIST_ROOTS or _root(body) in {b"html", *_LIST_ROOTS}:
+        return body
+    start = re.search(rb"<\?xml\s|<%b[\s>]" % last[1], body)
+    return body[start.start() :] if start else body
 
 
 def _pdf_start(body: bytes, content_type: str) -> int | None:

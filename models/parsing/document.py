@@ -37,6 +37,7 @@ class Signs:
     banner: str = ""  # The text of what is marked as a cookie banner.
     links: int = 0  # In the content, outside forms.
     has_media: bool = False  # The content has a picture, a player or an embedded page.
+    has_button: bool = False
     has_field: bool = False  # The content has a field for one line of text,
     has_password: bool = False  # or for a password,
     has_captcha: bool = False  # or a CAPTCHA that guards no message.
@@ -56,6 +57,7 @@ class Document:
     title: str = ""  # Without the name of the site.
     has_headline: bool = True  # False if nothing on the page confirms the title, which may then be the site's.
     is_listing: bool = False  # Mostly links to, or teasers of, other pages.
+    is_pdf: bool = False
     headings: str = ""
     summary: str = ""  # Meta description and keywords.
     emphasis: str = ""

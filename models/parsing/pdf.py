@@ -3,15 +3,18 @@
 import re
 import unicodedata
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
 import pypdfium2
+import wordfreq
 
 from thresher.models import limits
 from thresher.models.errors import PageError
 from thresher.models.outcomes import Outcome
 from thresher.models.parsing.dates import parse_date
 from thresher.models.parsing.document import Document
+from thresher.models.text.language import detect_language
 
 # What programs write in the Title field when the author has not: a default, a file's name or path, or a job number.
 _PLACEHOLDER_TITLE = re.compile(
@@ -44,6 +47,35 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef]{2}")
 _FULL_LINE, _NARROWEST_COLUMN = 0.75, 30
 # A title stands among this many lines of the first page, and takes no more than that many.
 _OPENING_LINES, _TITLE_LINES = 20, 3
+# Languages that hyphenate new compounds. German, Dutch and others write them as one word.
+_HYPHENATING = frozenset({"en", "fr", "pt"})
+# On the Zipf scale: a rarer spelling is a slip, and a part of a compound is a word that everyone knows.
+_RAREST_WORD, _COMMON_WORD = 2.0, 4.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Spelling:
+    """How a document, and its language, write their words."""
+
+    words: set[str]
+    compounds: set[tuple[str, str]]
+    language: str
+
+    def has_hyphen(self, start: str, end: str) -> bool:
+        """Whether a word that a line's end broke has a hyphen of its own there."""
+        if start[-1].isdigit() or end[0].isdigit() or (end[0].isupper() and not start.isupper()):
+            return True
+        start, end = start.lower(), end.lower()
+        if (start, end) in self.compounds:
+            return True
+        if start + end in self.words or self.language not in _HYPHENATING or min(len(start), len(end)) < 3:
+            return False
+        return (
+            min(self._zipf(start), self._zipf(end)) >= _COMMON_WORD and self._zipf(start + end, "best") < _RAREST_WORD
+        )
+
+    def _zipf(self, word: str, word_list: str = "small") -> float:
+        return wordfreq.zipf_frequency(word, self.language, word_list)
 
 
 def parse_pdf(body: bytes) -> Document:
@@ -58,16 +90,18 @@ def parse_pdf(body: bytes) -> Document:
         title, author, created = (
             " ".join(pdf.get_metadata_value(key)[:500].split()) for key in ("Title", "Author", "CreationDate")
         )
+        whole = "\n".join(pages).lower()
+        spelling = _Spelling(set(re.findall(r"\w+", whole)), set(_COMPOUND.findall(whole)), detect_language(whole))
         if is_untitled := bool(_PLACEHOLDER_TITLE.fullmatch(title)):
-            title = _mend_words(_largest_lines(pdf[0].get_textpage()), set()).replace("\n", " ")[:200]
-    compounds = {pair for page in pages for pair in _COMPOUND.findall(page.lower())}
-    text = "\n\n".join(filter(None, (_mend_lines(_mend_words(page, compounds)) for page in pages)))
+            title = _mend_words(_largest_lines(pdf[0].get_textpage()), spelling).replace("\n", " ")[:200]
+    text = "\n\n".join(filter(None, (_mend_lines(_mend_words(page, spelling)) for page in pages)))
     if not (text or title):
         raise PageError(Outcome.UNREADABLE, "a PDF with no text, such as a scan")
     title = title or text.partition("\n")[0][:200]
     return Document(
         title=title,
         has_headline=not is_untitled,
+        is_pdf=True,
         text=text,
         author=author if _is_name(author, pages[0]) else "",
         published=_date(created, pages[0]),
@@ -90,13 +124,11 @@ def _largest_lines(page: pypdfium2.PdfTextPage) -> str:
     return "\n".join(run if len(run) <= _TITLE_LINES and len(run) < len(lines) else run[:1])
 
 
-def _mend_words(text: str, compounds: set[tuple[str, str]]) -> str:
-    """Undo ligatures and hyphenation. A hyphen stays by a digit, before a capital, or if the document spells it so."""
+def _mend_words(text: str, spelling: _Spelling) -> str:
+    """Undo ligatures and hyphenation."""
 
     def join(match: re.Match[str]) -> str:
-        start, end = match.groups()
-        is_compound = (start.lower(), end.lower()) in compounds or (end[0].isupper() and not start.isupper())
-        return start + "-" * (is_compound or start[-1].isdigit() or end[0].isdigit())
+        return f"{match[1]}-" if spelling.has_hyphen(*match.groups()) else match[1]
 
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     return _BREAK_MARK.sub("", _BROKEN_WORD.sub(join, text))

@@ -11,7 +11,7 @@ from thresher.models.compression import decompress
 from thresher.models.outcomes import Outcome, State
 from thresher.models.pages.address import Address, Obstacle, Version
 from thresher.models.pages.life import StoredPages
-from thresher.models.pages.walls import Wording
+from thresher.models.pages.obstacles import Wording
 from thresher.models.text.fingerprints import Fingerprint
 from thresher.storage.bulk import among, insert_rows, update_rows
 from thresher.storage.conditions import WITH_FEATURES

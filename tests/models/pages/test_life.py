@@ -14,7 +14,7 @@ from thresher.models.fetching import Response
 from thresher.models.outcomes import Outcome
 from thresher.models.pages.address import Admission
 from thresher.models.pages.life import StoredPages, Visit, apply_visits
-from thresher.models.pages.walls import Wording
+from thresher.models.pages.obstacles import Wording
 from thresher.models.parsing.document import Document, Kind
 from thresher.models.reading import Reading, ReadingRules, analyse, read_response
 from thresher.models.web.scope import Scope

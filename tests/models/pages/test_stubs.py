@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.pdf import pdf_with
 from tests.support.prose import prose
 from thresher.models.fetching import Response
 from thresher.models.outcomes import Outcome
@@ -45,6 +46,7 @@ WALLS = {
         bare("Club", "<p>Our systems saw unusual traffic from your network. Please confirm that you are not a robot."),
         bare("Club", '<form><div class="g-recaptcha"></div><button>Weiter</button></form>'),
         bare("Проверка браузера", "<p>Подтвердите, что вы не робот."),
+        themed("Easy there", "<p>You are being rate limited."),
         bare("安全验证", "<p>请完成滑动验证后继续访问。"),
     ],
     "a consent form": [
@@ -55,18 +57,31 @@ WALLS = {
     "a login form": [
         themed("Sign in", f"<p>Welcome back to the club, it is good to see you.</p>{LOGIN}"),
         themed("Innskráning", LOGIN),
+        themed("Staff area", f"<p>Username</p>{LOGIN}<p>Remember me"),
         themed("Log in to Club", '<form><input type="email"><button>Next</button></form>'),
+        themed("Session timed out", "<p>Please sign in again."),
         themed("Minutes", "<p>You must be logged in to view this page."),
         themed("Protected: Minutes", f"<form><p>This content is password protected.</p>{LOGIN}</form>"),
     ],
     "a parked, suspended or unused domain": [
         bare("a.test is for sale", f"<h1>a.test</h1><p>Buy this domain.</p>{LINKS}"),
+        themed("a.test", "<p>This domain is for sale.</p><p>Make an offer"),
         bare("Account Suspended", "<p>This account has been suspended. Contact your hosting provider."),
         bare(
             "Welcome to nginx!", "<p>If you see this, the web server is successfully installed. More is to be set up."
         ),
     ],
     "a notice of maintenance": [themed("Down for maintenance", "<p>We'll be back soon.")],
+    "a check of age, region or browser": [
+        themed("Age check", "<p>Are you over 21? You must be of legal drinking age to go on.</p><button>Yes</button>"),
+        themed("Sorry", "<p>This content is not available in your country."),
+        themed("Cookies are disabled", "<p>Please enable cookies, and load the page once more."),
+        themed("Club", "<p>Please turn off your ad blocker."),
+    ],
+    "a server's error": [
+        bare("502 Bad Gateway", "<h1>502 Bad Gateway</h1><hr>nginx"),
+        themed("Oops", "<p>Something went wrong. Please try again."),
+    ],
     "an empty reply": ["", "<html><body> </body></html>"],
 }
 
@@ -89,6 +104,7 @@ def test_a_wall_is_named(kind, markup):
         bare("App", f'<div id="app"><p>{{{{ message }}}}</p></div>{SCRIPT}'),
         bare("App", f'<div id="__next"></div>{BANNER}{SCRIPT}'),
         bare("App", f"<p>This site requires JavaScript.</p>{SCRIPT}"),
+        bare("App", f'<div id="app"></div><div id="blazor-error-ui">It broke, so load it again.</div>{SCRIPT}'),
         bare("", SCRIPT),
         bare("Shop", f'<bird-shop></bird-shop><a href="/about">About</a>{SCRIPT}'),
         bare("Shop", f"<h1>Our birds</h1><p>Loading, please wait…</p><p>© 2024 The shop</p>{SCRIPT}"),
@@ -112,6 +128,7 @@ def test_links_are_followed_from_shells_and_the_sites_own_walls_only():
     "headline",
     [
         *("404", "Error 404 (Not Found)!!1", "Oops! That page can’t be found.", "This page doesn't exist"),
+        *("Profile not found", "Video unavailable", "Produkt nicht gefunden", "記事が見つかりませんでした"),
         *("Nothing found", "Die Seite wurde nicht gefunden", "Page introuvable", "Pagina no encontrada"),
         *("Strona nie istnieje", "Sayfa bulunamadı", "Страница не найдена", "Η σελίδα δεν βρέθηκε", "找不到網頁"),
         *("الصفحة غير موجودة", "पृष्ठ नहीं मिला", "ไม่พบหน้า", "ページが見つかりません", "페이지를 찾을 수 없습니다"),
@@ -167,9 +184,26 @@ def test_a_soft_404_may_be_plain_text_or_have_teasers():
         themed("CAPTCHAs", "<p>A CAPTCHA says “verify that you are human” and shows some letters."),
         themed("Logging in", f"<p>Members get their name from the warden of the reserve.</p>{LOGIN}"),
         themed("Just a moment", "<p>The heron stood still in the grey water, and then it was gone."),
+        themed("Security checks", "<ul><li>Doors<li>Windows</ul>"),
+        themed("Human verification SDK", "<pre>pip install it</pre>"),
+        themed("Pool closed for maintenance", "<p>The small pool is closed for maintenance this week."),
+        themed("Version 3", "<p>You can now sign in to see old reports."),
+        themed("Changes", "<ul><li>Gave the importer a maintenance mode.</ul>"),
+        themed("Outing", "<p>The boat trip is only for members this year."),
+        themed("Fees", f"<table><tr><td>Adults<td>4<tr><td>Children<td>2</table>{LOGIN}"),
+        themed("Seen in May", "<ul><li>Swift<li>Hobby</ul><p>We use cookies.</p><button>Fine</button>"),
+        themed("Lost property", f"<p>A card with a password was left in the hide.</p>{LOGIN}"),
+        themed("Baking", "<p>Something went wrong with the rye loaf."),
+        themed("Your data", "<p>We use cookies to remember your county."),
+        themed("User not found", "<p>Raised for a name that has no account."),
+        themed("Red scarf", "<p>This product is not available in blue."),
         themed("JavaScript", "<p>JavaScript is a language."),
     ],
 )
 def test_a_real_page_is_never_lost(markup):
     reading = read(markup)
     assert reading.outcome is Outcome.PAGE, reading.detail
+
+
+def test_a_pdf_is_never_a_stub():
+    assert read(pdf_with("This site is down for maintenance.").decode(), "application/pdf").outcome is Outcome.PAGE

@@ -203,10 +203,41 @@ def test_a_pdf_without_text_is_unreadable():
 
 
 @pytest.mark.parametrize(("kind", "path"), [("text/markdown; charset=utf-8", "/x"), ("text/plain", "/README.md")])
-def test_a_markdown_body_is_its_own_markdown(kind, path):
+def test_a_markdown_body_is_read_as_the_page_that_it_renders_to(kind, path):
     source = '<p align="center">Club</p>\n\n# Wrens\n\nA *small* [bird](birds.md).\n\n```\n[no](link)\n```'
+    markdown = f"Club\n\n# Wrens\n\nA *small* [bird]({SITE}/birds.md).\n\n```\n[no](link)\n```"
     document = parse(source, kind, path=path)
-    assert (document.title, document.markdown, paths(document)) == ("Wrens", source, ["/birds.md"])
+    assert (document.title, document.markdown, paths(document)) == ("Wrens", markdown, ["/birds.md"])
     assert document.text.split() == ["Club", "Wrens", "A", "small", "bird.", "[no](link)"]
     document = parse(f'---\ntitle: "Wrens: a life"\ndate: 2021-05-03\n---\n{source}', kind, path=path)
-    assert (document.title, document.published, document.markdown) == ("Wrens: a life", MAY_3, source)
+    assert (document.title, document.published, document.markdown) == ("Wrens: a life", MAY_3, markdown)
+
+
+def test_html_in_a_markdown_body_is_neither_kept_nor_glued():
+    source = "<script>go()</script>\n\nOwl<br>Wren\n\n<table><tr><td>Swift<td>9<tr><td>Hobby<td>2</table>"
+    document = parse(source, "text/markdown")
+    assert document.text == "Owl\nWren\n\nSwift\t9\nHobby\t2"
+    assert "<" not in document.markdown
+    assert "go()" not in document.markdown
+
+
+def test_a_pdfs_hyphen_stays_where_the_joined_form_is_no_word():
+    lines = "The warden, who is self-", "taught, saw a king-", "fisher and a red-", "faced wader by the water-", "fall."
+    text = " ".join(parse(pdf_with(*lines), "application/pdf").text.split())
+    assert text == "The warden, who is self-taught, saw a kingfisher and a red-faced wader by the waterfall."
+
+
+@pytest.mark.parametrize("kind", ["application/xml", "text/html"])
+@pytest.mark.parametrize(
+    ("xml", "wanted"),
+    [
+        ("<rss><channel><item><link>/a</link></item></channel></rss>", Kind.FEED),
+        (f"<urlset><url><loc>{SITE}/a</loc></url></urlset>", Kind.SITEMAP),
+    ],
+)
+def test_a_feed_or_sitemap_is_read_after_a_warning_and_in_utf16(kind, xml, wanted):
+    declared = f'<?xml version="1.0" encoding="UTF-16"?>{xml}'
+    for body in f"<br />\n<b>Notice</b>: no index\n{xml}\n", declared.encode("utf-16"), declared.encode("utf-16-be"):
+        document = parse(body, kind)
+        assert (document.kind, paths(document)) == (wanted, ["/a"])
+    assert parse(f"A feed looks like this:\n{xml}", "text/plain").kind is Kind.PAGE
