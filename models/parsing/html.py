@@ -7,10 +7,12 @@ from thresher.models.parsing.authors import read_author
 from thresher.models.parsing.bylines import Bylines
 from thresher.models.parsing.document import Document
 from thresher.models.parsing.head import read_head
-from thresher.models.parsing.main_text import choose_main_text, plain_text, prune
+from thresher.models.parsing.main_text import choose_main_text
 from thresher.models.parsing.markdown import to_markdown
 from thresher.models.parsing.notation import rewrite_notation
 from thresher.models.parsing.outline import read_outline
+from thresher.models.parsing.plain_text import plain_text
+from thresher.models.parsing.pruning import prune
 from thresher.models.parsing.publication import read_published
 from thresher.models.parsing.signs import signs_of
 from thresher.models.parsing.titles import read_title

@@ -7,10 +7,10 @@ from markdown_it import MarkdownIt
 from thresher.models import limits
 from thresher.models.parsing.dates import parse_date
 from thresher.models.parsing.document import Document, Link
-from thresher.models.parsing.main_text import plain_text
 from thresher.models.parsing.markdown import to_markdown
 from thresher.models.parsing.notation import rewrite_notation
 from thresher.models.parsing.outline import read_outline
+from thresher.models.parsing.plain_text import plain_text
 from thresher.models.parsing.tree import parse_tree, remove_unseen
 from thresher.models.web.urls import resolve
 

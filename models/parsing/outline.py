@@ -18,6 +18,8 @@ INLINE = frozenset(
 )
 _BLOCKS = frozenset("div p li ul td tr br img".split())  # The commonest, which need no closer look.
 STRUCK = frozenset({"del", "s", "strike"})
+CELLS = frozenset({"td", "th"})
+ITEMS = CELLS | {"li", "dt", "dd"}
 _ORNAMENTS = frozenset({"img", "hr"})
 _PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
 _LISTS = frozenset({"ul", "ol", "nav"})

@@ -12,9 +12,10 @@ from markdown_it import MarkdownIt
 from tests.support.prose import prose
 from tests.support.running import SHARED, needs_shared
 from thresher.models.parsing.html import parse_html
-from thresher.models.parsing.main_text import plain_text, prune
 from thresher.models.parsing.markdown import to_markdown
 from thresher.models.parsing.outline import read_outline
+from thresher.models.parsing.plain_text import plain_text
+from thresher.models.parsing.pruning import prune
 
 MENU = '<header><a href="/">Marsh Trust</a><ul><li><a href="/visit">Visit</a><li><a href="/join">Join</a></ul></header>'
 FOOT = '<div class="site-end"><p>© 2026 Marsh Trust, a registered charity.</p></div>'
