@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import trafilatura
@@ -82,6 +82,17 @@ def survival(manuals, records):
     return [(name, counts[name, True] + counts[name, False], counts[name, True]) for name in PARTS]
 
 
+def repeated_share(group, records):
+    by_site = defaultdict(list)
+    for record in filter(None, (records.get(page["url"]) for page in group)):
+        by_site[record["site"]].append(set(record["text"].splitlines()))
+    sizes = Counter()
+    for texts in by_site.values():
+        for line, count in Counter(line for text in texts for line in text).items():
+            sizes[4 * count > len(texts)] += count * len(line)
+    return sizes[True] / sizes.total()
+
+
 def quality(folder):
     sets = {name: list(pages.load(name)) for name in SETS} | {web: list(web_pages(web)) for web in ("manuals", "sites")}
     everything = [page for group in sets.values() for page in group]
@@ -93,16 +104,17 @@ def quality(folder):
         )
     }
     for name in SETS:
-        ours, theirs = (
-            pages.grade(sets[name], records.values()),
-            pages.grade(sets[name], map(by_trafilatura, sets[name])),
+        peer, held_out = (
+            list(map(by_trafilatura, sets[name])),
+            [page for page in sets[name] if not fold_of(page["url"])],
         )
-        print_table(
-            [name, "Thresher", "trafilatura"], [(key, f"{ours[key]:.3f}", f"{theirs[key]:.3f}") for key in ours]
-        )
+        columns = [pages.grade(part, found) for part in (sets[name], held_out) for found in (records.values(), peer)]
+        header = [name, "Thresher", "trafilatura", "Thresher, fold 0", "trafilatura, fold 0"]
+        print_table(header, [(key, *(f"{column[key]:.3f}" for column in columns)) for key in columns[0]])
         print(f"Not exported: {[page['url'] for page in sets[name] if page['url'] not in records]}")
     parts = survival(sets["manuals"], records)
     print_table(["manuals", "Parts", "Kept"], [(name, count, f"{kept / count:.2%}") for name, count, kept in parts])
+    print(f"Text of `sites` in lines on a quarter of a site's pages: {repeated_share(sets['sites'], records):.2%}")
     groups = {
         f"mixed, {kind}": [page for page in sets["mixed"] if page["kind"] == kind]
         for kind in sorted({page["kind"] for page in sets["mixed"]})

@@ -76,10 +76,9 @@ def test_streamed_parts_and_shadow_roots_take_their_places():
 
 def test_markup_past_the_depth_limit_keeps_its_text_and_not_its_scripts():
     posts = [f"The wren sang {number} times before dawn." for number in range(700)]
-    document = parse(
-        "".join(f"<div class=post><p>{post}</p>" for post in posts) + "<script>track()</script><a href=/a>More</a>"
-    )
-    assert document.text.split("\n\n")[:700] == posts
+    thread = "".join(f"<div><p>{post}</p>" for post in posts)
+    document = parse(f"<h1>Wrens</h1>{thread}<script>track()</script><a href=/a>More</a>")
+    assert "\n\n".join(posts) in document.text
     assert "track" not in document.text
     assert document.links[0].anchor == "More"
 
