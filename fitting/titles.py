@@ -4,7 +4,6 @@ It is a conditional logit, which is logistic regression among the candidates of 
 fit needs no seed. A quarter of the sites is held out of the shipped weights, and its figure is printed.
 """
 
-import zlib
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
@@ -14,7 +13,7 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.feature_extraction import DictVectorizer
 
-from fitting.examples import pages
+from benchmarks.labelled import fold_of, pages
 from thresher.models.arrays import Floats, pack_arrays
 from thresher.models.parsing import titles
 from thresher.models.parsing.head import read_head
@@ -22,8 +21,6 @@ from thresher.models.parsing.main_text import choose_main_text
 from thresher.models.parsing.notation import rewrite_notation
 from thresher.models.parsing.outline import read_outline
 from thresher.models.parsing.tree import parse_tree, remove_unseen
-from thresher.models.web.sites import site_of_host
-from thresher.models.web.urls import host_of
 
 # Cross-validation on the fitted sites is level from 1 to 4.
 _PENALTY = 2.0
@@ -48,7 +45,7 @@ def read_choice(source: str, page: dict) -> Choice:
     candidates = titles.title_candidates(head, outline, choose_main_text(outline, head.clues))
     return Choice(
         source,
-        zlib.crc32(site_of_host(host_of(page["url"])).encode()) % 4 == 0,
+        fold_of(page["url"]) == 0,
         [candidate.features for candidate in candidates],
         [pages.words(candidate.text) == pages.words(page["title"]) for candidate in candidates],
     )

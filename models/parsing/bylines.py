@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import compress, takewhile
+from itertools import compress, islice, takewhile
 
 from turbohtml import Element
 
 from thresher.models.parsing.main_text import MainText
 from thresher.models.parsing.outline import Block, Outline, describe
-from thresher.models.parsing.titles import is_teaser
+from thresher.models.parsing.titles import POSTS, is_in, is_teaser
 
 _LINE_CHARACTERS = 200  # A longer block is no byline.
 _PROSE_CHARACTERS = 80  # The first block of the main text that is longer starts the prose.
@@ -19,17 +19,17 @@ _REACH = 14
 _LEVELS = 12  # Of boxes around a line. The bound keeps deep markup cheap.
 _OF_OTHERS = re.compile(
     r"(?<![a-z])(?:comments?(?![a-z]|[-_](?:count|link|open|closed))|comment(?:list|meta)|replies|today|current.?date"
-    r"|clock|events?(?![a-z])|startdate|enddate|copyright|masthead|top.?bar)|^(?:nav|blockquote)\b|schema.org/\w*event"
+    r"|clock|events?(?![a-z])|startdate|enddate|copyright|masthead|top.?bar|(?:wp|image|photo).?caption)"
+    r"|^(?:nav|blockquote|figcaption)\b|schema.org/\w*event"
 )
 _COMMENTS = re.compile(
     r"(?i)(?:\w+\s)?(?:[ck]omm?ent(?:s?\b|a[ri])|responses? to|thoughts? on|replies"
     r"|reacties|комментар)|评论|コメント|댓글"
 )
 _BESIDE = re.compile(
-    r"(?<![a-z])(?:related|recent|popular|teaser|sidebar|breadcrumb|prev(?:ious)?\b|next|caption)|^(?:aside|figcaption)"
+    r"(?<![a-z])(?:related|recent|popular|teaser|sidebar|breadcrumb|prev(?:ious)?\b|next|caption)|^aside"
 )
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_POSTS = "article, main, [role=main], .post, .entry, .hentry"
 
 
 class Place(Enum):
@@ -70,8 +70,20 @@ class Bylines:
         is_label = line.start and before is not self._headline and len(before.text) < 30
         return before.text if is_label and not any(map(str.isdigit, before.text)) else ""
 
+    def pieces_from(self, line: Block) -> list[str]:
+        """The texts of a line's elements, or of its box's if it starts a box of three, as on a calendar's leaf."""
+        box = self._outline.boxes[line.parent]
+        blocks = self._outline.blocks[box.start : box.end] if (box.start, box.end - 3) == (line.start,) * 2 else [line]
+        return [piece for block in blocks for node in block.nodes if (piece := node.data.strip())]
+
+    def elements_under_headline(self) -> Iterator[Element]:
+        """The headline's next siblings that have little text, or none and so no line."""
+        heading = self._headline.elements[0] if self._headline and self._headline.elements else None
+        siblings = (node for node in (heading.next_siblings if heading else ()) if isinstance(node, Element))
+        return takewhile(lambda element: len(element.text) <= _PROSE_CHARACTERS, islice(siblings, 2))
+
     def is_foreign(self, line: Block) -> bool:
-        """Whether a line belongs to a comment, an event, a quotation, a teaser, or the site's header or footer."""
+        """Whether a line belongs to a comment, an event, a quotation, a picture, a teaser, or the site's margins."""
         above = reversed(self._outline.blocks[max(line.start - _NEXT_TO, 0) : line.start + 1])
         heading = next((block for block in above if block.tag in _HEADINGS or block is self._headline), None)
         if heading and heading is not self._headline and is_teaser(heading, self._url):
@@ -85,10 +97,10 @@ class Bylines:
             is_margin = not self._top <= line.start <= self._prose and (
                 element.tag in {"header", "footer"} or element.attr("id") in {"header", "footer"}
             )
-            if is_margin and not element.closest(_POSTS):
+            if is_margin and not element.closest(POSTS):
                 return True
         top = self._outline.blocks[self._top]
-        return line.start < self._top and _is_in(top, "main") and not _is_in(line, "main")
+        return line.start < self._top and is_in(top, "main") and not is_in(line, "main")
 
     def is_under_headline(self, line: Block) -> bool:
         """Whether the page has a headline, and a line comes after it."""
@@ -122,8 +134,3 @@ class Bylines:
         yield [block.start for block in foot], Place.FOOT
         yield range(end, end + _REACH), Place.TEXT
         yield range(top, top - _REACH, -1), Place.TEXT
-
-
-def _is_in(block: Block, selector: str) -> bool:
-    parent = block.nodes[0].parent if block.nodes else block.elements[0]
-    return isinstance(parent, Element) and parent.closest(selector) is not None

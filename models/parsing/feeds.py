@@ -1,6 +1,5 @@
 """Parse RSS, RDF, Atom and JSON feeds."""
 
-import calendar
 import io
 import json
 import re
@@ -35,7 +34,9 @@ def parse_feed(body: bytes, url: str, content_type: str) -> Document:
         sanitize_html=False,
         resolve_relative_uris=False,
     )
-    links = (_entry_link(entry, url) for entry in feed.entries[: limits.LINKS_PER_PAGE])
+    # feedparser files dc:date, the only date of an RDF item, under the name of Atom's date of the last change.
+    has_dc_dates = not feed.get("version", "").startswith("atom") and "dc" in feed.get("namespaces", ())
+    links = (_entry_link(entry, url, has_dc_dates=has_dc_dates) for entry in feed.entries[: limits.LINKS_PER_PAGE])
     older = next((link.get("href", "") for link in feed.feed.get("links", ()) if link.get("rel") == "next"), "")
     return _feed(url, _title(feed.feed), links, home=feed.feed.get("link", ""), older=older)
 
@@ -62,14 +63,13 @@ def _feed(url: str, title: str, entries: Iterable[Link | None], *, home: str, ol
     return Document(kind=Kind.FEED, title=title, links=tuple(links), home=resolve(home, url) if home else None)
 
 
-def _entry_link(entry: Any, base: str) -> Link | None:
+def _entry_link(entry: Any, base: str, *, has_dc_dates: bool) -> Link | None:
     # feedparser gives the guid for a missing link, whatever it looks like.
     stated = entry.get("link") if entry.get("link") != entry.get("id") or not entry.get("guidislink") else None
     address = entry.get("feedburner_origlink") or stated or _as_address(entry.get("id", ""))
-    moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
-    published = calendar.timegm(moment) if moment and moment.tm_year >= 1990 else None
-    is_believable = published is not None and published < time.time() + 86_400
-    return _link(address, base, _title(entry), _plain(entry.get("summary", "")), published if is_believable else None)
+    moment = entry.get("published_parsed") or (has_dc_dates and dict.get(entry, "updated_parsed"))
+    published = parse_date(time.strftime("%Y-%m-%dT%H:%M:%S", moment)) if moment else None
+    return _link(address, base, _title(entry), _plain(entry.get("summary", "")), published)
 
 
 def _item_link(item: object, base: str) -> Link | None:

@@ -35,7 +35,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     text = plain_text(blocks)
     title = read_title(head, outline, main)
     bylines = Bylines(outline, main, title.headline, url)
-    published = read_published(head, bylines, is_listing=main.is_listing)
+    published = read_published(head, bylines, text, is_listing=main.is_listing)
     author = read_author(head, bylines, is_listing=main.is_listing)
     prune(outline, main.is_kept)
     marked = [

@@ -12,6 +12,8 @@ from functools import cache, lru_cache
 from importlib import resources
 from math import log1p
 
+from turbohtml import Element
+
 from thresher.models.arrays import unpack_arrays
 from thresher.models.parsing.head import Head, text_of, type_of
 from thresher.models.parsing.main_text import MainText
@@ -20,6 +22,7 @@ from thresher.models.web.sites import site_of_host
 from thresher.models.web.urls import host_of, is_home_page, path_of, resolve
 
 FILE = "title_weights.npz"
+POSTS = "article, main, [role=main], .post, .entry, .hentry"
 _TITLE_CHARACTERS = 500
 _HEADING_CHARACTERS = 250
 _DIVIDER = r"\s(?:[-–—·•»«›‹/~]|--|::?|>>?|//)\s|\s?[|｜│]\s?|(?<=[\u3040-\u9fff])[_-](?=[^\W\d])"
@@ -30,6 +33,8 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _INDEX = re.compile(r"(?<=/)(?:index|default)\.\w+$")
 _OF_SITE = re.compile(r"logo|brand|site.?(?:title|name)|blog.?name|masthead")
 _OF_POST = re.compile(r"(?:entry|post|article|page|topic|thread|product|news).{0,2}(?:title|heading)|headline")
+_POST_TITLE = re.compile(r"(?:entry|post).?title")
+_DASHED = re.compile(r"([^|]+?)\s[-–—]\s([^|]+)")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4"})
 # A headline stands at most this many blocks from the start of the main text, unless it is an h1.
 _BEFORE_TEXT = 25
@@ -79,6 +84,7 @@ def title_candidates(head: Head, outline: Outline, main: MainText) -> list[Candi
     near = outline.blocks[max(start - _BEFORE_TEXT, 0) : start + _INTO_TEXT]
     h1 = [block for block in outline.blocks if block.tag == "h1" and len(block.text) <= _HEADING_CHARACTERS][:_MOST_H1]
     sites = _site_names(head, [*h1, *outline.blocks[:_MASTHEAD]]) - _misnamed(head, h1, main)
+    sites |= _above_post(head, h1, near)
     stated = {source: _without_site(text, sites) for source, text in _stated_titles(head)}
     if len(h1) == 1 and h1[0] in near and (text := _confirmed(h1[0], [*stated.values()], sites)):
         return [Candidate(text, h1[0])]
@@ -102,6 +108,9 @@ def title_candidates(head: Head, outline: Outline, main: MainText) -> list[Candi
     for source, text in parts:
         candidates.setdefault(_key(text), Candidate(text, None)).features[source] = 1
     candidates.pop("", None)
+    for key in map(_key, _unfounded_cuts([*stated.values()], outline)):
+        if key in candidates and not candidates[key].block:
+            del candidates[key]
     page = "home" if is_home_page(head.url) else "listing" if main.is_listing else "document"
     slug = max(path_of(head.url)[:_TITLE_CHARACTERS].split("/"), key=len)
     for key, candidate in candidates.items():
@@ -176,6 +185,32 @@ def _misnamed(head: Head, h1: list[Block], main: MainText) -> set[str]:
     """The key of a headline that starts the title element. Some themes state it as the site's name."""
     shown = {_key(block.text) for block in h1 if main.is_kept[block.start] and not _is_logo(block, head.url)}
     return set() if is_home_page(head.url) else shown & {_key(_SEPARATOR.split(head.title, 1)[0])}
+
+
+def _above_post(head: Head, h1: list[Block], near: list[Block]) -> set[str]:
+    """The key of an h1 in the page's header, if a lesser heading by the text is named as the post's title."""
+    banners = [block for block in h1 if is_in(block, "header, #header") and not is_in(block, POSTS)]
+    lesser = (block for block in near if block.tag in {"h2", "h3"} and block.start > banners[0].start)
+    if len(h1) == len(banners) == 1 and any(
+        _POST_TITLE.search(_names(block)) and not is_teaser(block, head.url) for block in lesser
+    ):
+        return {_key(banners[0].text)}
+    return set()
+
+
+def _unfounded_cuts(stated: list[str], outline: Outline) -> Iterator[str]:
+    """What follows a title's one dash, if the page's ends do not show what precedes it, as they would a site's name."""
+    for title in stated:
+        if (match := _DASHED.fullmatch(title)) and match[2] not in stated and not _SEPARATOR.search(match[2]):
+            ends = (*outline.blocks[:_BEFORE_TEXT], *outline.blocks[-_BEFORE_TEXT:])
+            if not any(match[1].casefold() in block.text[:_HEADING_CHARACTERS].casefold() for block in ends):
+                yield match[2]
+
+
+def is_in(block: Block, selector: str) -> bool:
+    """Whether a block stands within an element of some kind."""
+    parent = block.nodes[0].parent if block.nodes else block.elements[0]
+    return isinstance(parent, Element) and parent.closest(selector) is not None
 
 
 def _is_logo(block: Block, url: str) -> bool:

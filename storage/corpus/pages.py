@@ -33,8 +33,10 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
     """Store versions, each in place of any earlier one at its address."""
     places = [page.address for page in new]
     ids = [address.id for address in places]
-    earlier = select(*pages.c["url_id", "number", "round", "published", "hub"])
+    earlier = select(*pages.c["url_id", "number", "round", "published", "hub", "reader"])
     kept = {row.url_id: row for row in connection.execute(earlier.where(among(connection, pages.c.url_id, ids)))}
+    # An edit may drop the byline. An earlier reader's date may be an update's, so it is not handed on.
+    dates = {url_id: row.published for url_id, row in kept.items() if row.reader == READER}
     last = facts.read(connection, facts.Fact.LAST_PAGE, 0)
     numbers = range(last + 1, last + 1 + len(new))
     # A page that is read again stays in the counts and trends of phrases until it is back-indexed.
@@ -55,7 +57,7 @@ def store(connection: Connection, new: Sequence[NewPage], *, model: int, fit: in
         changed_at=[address.version.changed_at for address in places],
         edits=[address.version.edits for address in places],
         round=[kept.get(page.address.id, page).round for page in new],
-        published=[page.published or kept.get(page.address.id, page).published for page in new],
+        published=[page.published or dates.get(page.address.id) for page in new],
         relevance=[page.relevance for page in new],
         hub=[0.0 if page.is_new_version else kept[page.address.id].hub for page in new],
         model=[model] * len(new),

@@ -1,8 +1,9 @@
 """The journal: each request that has ended or was imported, where its response is, and which round has claimed it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
@@ -169,6 +170,14 @@ def behind_pages(connection: Connection, url_ids: Iterable[int]) -> list[Fetched
     conditions = among(connection, fetches.c.url_id, url_ids), fetches.c.file.is_not(None), gave_text
     found = _fetched(connection, fetches.c.fetched_at == changed_at, *conditions)
     return list({one.fetch.url_id: replace(one, is_reread=True) for one in found}.values())
+
+
+def feed_versions(connection: Connection) -> list[list[Fetched]]:
+    """Every stored version of every feed: each feed's first, then each one's second, and so on."""
+    versions: dict[int, list[Fetched]] = defaultdict(list)
+    for one in _fetched(connection, fetches.c.outcome == Outcome.FEED, fetches.c.file.is_not(None)):
+        versions[one.fetch.url_id].append(replace(one, is_reread=True))
+    return [list(filter(None, layer)) for layer in zip_longest(*versions.values())]
 
 
 def has_imports(connection: Connection) -> bool:

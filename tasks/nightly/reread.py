@@ -7,9 +7,11 @@ from thresher.models.errors import ThresherError
 from thresher.models.links.selection import LARGEST_ROUND
 from thresher.models.reader import RereadSummary
 from thresher.storage import definition, facts
-from thresher.storage.corpus import outdated, pages
+from thresher.storage.corpus import feed_titles, outdated, pages
 from thresher.storage.crawl import ARCHIVE_LOCK, PHRASES_LOCK, RANKING_LOCK, Crawl
+from thresher.storage.crawling import journal
 from thresher.storage.folder import WARC_FOLDER
+from thresher.tasks.round.parse import parse
 from thresher.tasks.round.reread import parse_stored, replace_readings
 from thresher.tasks.round.score import Judged
 from thresher.tasks.scoring import has_new_topic
@@ -35,7 +37,10 @@ def reread_outdated(crawl: Crawl, on_progress: Callable[[int, int], None]) -> Re
         total = outdated.count(connection)
     on_progress(0, total)
     with closing(Workers(crawl.settings.processes, crawl.folder / WARC_FOLDER)) as workers:
+        feed_dates = None
         for url_ids in _batches(crawl):
+            if feed_dates is None:
+                feed_dates = _reread_feeds(crawl, workers)
             with crawl.database.lock(ARCHIVE_LOCK):  # So that no WARC file moves, and no site is forgotten.
                 parsed = parse_stored(crawl, workers, url_ids)
                 with crawl.database.lock(RANKING_LOCK):
@@ -46,6 +51,7 @@ def reread_outdated(crawl: Crawl, on_progress: Callable[[int, int], None]) -> Re
                     for _ in outdated.of(connection, set(url_ids) - {one.reading.url_id for one in parsed}):
                         summary.kept["no response is on record"] += 1
                     outdated.mark_tried(connection, url_ids)
+                    pages.date_undated(connection, {one: feed_dates[one] for one in url_ids if one in feed_dates})
             if summary.total < total:
                 on_progress(summary.total, total)
     with crawl.database.writing() as connection:
@@ -61,6 +67,25 @@ def drop_earlier_readings(crawl: Crawl) -> bool:
         pages.drop_unused_bands(connection)
         facts.write_bytes(connection, facts.Fact.WORD_COUNTS, None)
         return bool(facts.read(connection, facts.Fact.PROMOTED_TO, 0))
+
+
+def _reread_feeds(crawl: Crawl, workers: Workers) -> dict[int, float]:
+    """Note the titles that the stored feeds give, date the pages that lack a date, and return the feeds' dates."""
+    dates: dict[int, float] = {}
+    with crawl.database.reading() as connection:
+        layers = journal.feed_versions(connection)
+    for layer in layers:
+        for start in range(0, len(layer), LARGEST_ROUND):
+            with crawl.database.lock(ARCHIVE_LOCK):
+                feeds = [one.reading for one in parse(crawl, workers, layer[start : start + LARGEST_ROUND])]
+                titles = {url_id: title for feed in feeds for url_id, title in feed.entry_titles.items()}
+                with crawl.database.lock(RANKING_LOCK), crawl.database.writing() as connection:
+                    feed_titles.save(connection, titles, {})
+            for feed in feeds:
+                dates |= {url_id: date for url_id, date in feed.links.rows[["id", "published"]].tolist() if date}
+    with crawl.database.writing() as connection:
+        pages.date_undated(connection, dates)  # Those that a crawl has read again.
+    return dates
 
 
 def _batches(crawl: Crawl) -> Iterator[list[int]]:

@@ -59,6 +59,8 @@ def test_a_pass_resumes_and_keeps_what_it_cannot_read(folder, site, monkeypatch)
     names = "lost", "a", "b", "b-copy", "c", "not-c"
     site.routes |= {f"/{name}": story(name.removesuffix("-copy")) for name in names}
     item = f"<item><link>{site.origin}/a</link><pubDate>1 Mar 2024 00:00 GMT</pubDate></item>"
+    item += f"<item><title>Wrens</title><link>{site.origin}/c</link><pubDate>2 Mar 2023 00:00 GMT</pubDate></item>"
+    site.routes["/c"] = reply(f"<title>Bird Club</title><p>{prose('birds', 'c', 72)}</p>")
     site.routes["/feed"] = reply(f"<rss><channel>{item}</channel></rss>", kind="application/rss+xml")
     crawl(folder, topic=BIRDS, seeds=[f"{site.origin}/lost"])
     (lost,) = folder.glob("warc/*.gz")
@@ -70,7 +72,8 @@ def test_a_pass_resumes_and_keeps_what_it_cannot_read(folder, site, monkeypatch)
         "update pages set hidden = 'duplicate', "
         "duplicate_of = (select url_id from pages where url like '%/c') where url like '%/not-c'",
     )
-    sql(folder, "update pages set relevance = 0")
+    sql(folder, "update pages set relevance = 0, published = 1700000000")  # The date of an update.
+    sql(folder, "update urls set feed_title = null")
     lost.rename(folder / "elsewhere")
     requests = len(site.log)
 
@@ -90,8 +93,9 @@ def test_a_pass_resumes_and_keeps_what_it_cannot_read(folder, site, monkeypatch)
 
     (folder / "elsewhere").rename(lost)
     assert str(thresher.reread(folder)) == "Read 1 page again."
-    same = attrgetter("text", "markdown", "keywords", "relevant", "published", "changed_at", "fetched_at")
+    same = attrgetter("title", "text", "markdown", "keywords", "relevant", "published", "changed_at", "fetched_at")
     assert {url: same(one) for url, one in stored(folder).items()} == {url: same(one) for url, one in fresh.items()}
     assert fresh[f"{site.origin}/a"].published.year == 2024
+    assert (fresh[f"{site.origin}/c"].title, fresh[f"{site.origin}/c"].published.year) == ("Wrens", 2023)
     assert sql(folder, "select url, due_at, revisit_every from urls order by 1") == schedule
     assert (len(site.log), outcomes(folder)[f"{site.origin}/b-copy"]) == (requests, "duplicate")

@@ -13,7 +13,7 @@ def moment(text, language="", url="http://a.test/"):
 
 
 @pytest.mark.parametrize(
-    "language", "en en-GB de fr es pt it nl pl cs ru uk el tr fi sv hu ja zh ko vi hi ar th".split()
+    "language", "en en-GB de fr es pt it nl pl cs ru uk el tr fi sv hu ja zh ko vi hi ar th he lv".split()
 )
 def test_dates_are_read_as_each_language_writes_them(language):
     chance = random.Random(0)
@@ -36,6 +36,9 @@ def test_dates_are_read_as_each_language_writes_them(language):
         ("19. Oktober 2019", "2019-10-19"),
         ("03.02.21", "2021-02-03"),
         ("1612310400", "2021-02-03"),
+        ("1612310400000", "2021-02-03"),
+        ("令和3年2月3日", "2021-02-03"),
+        ("3 شباط 2021", "2021-02-03"),
         ("13/02/2021", "2021-02-13"),
         ("03/02/2021", None),
         ("July 2004", None),
@@ -65,6 +68,30 @@ def test_a_date_is_whole_believable_and_in_its_zone(text, wanted):
 )
 def test_the_language_or_the_country_gives_the_order_of_day_and_month(language, host, wanted):
     assert moment("03/02/2021", language, f"http://{host}/") == wanted
+
+
+@pytest.mark.parametrize(("text", "language"), [("2004 m. liepos 12 d.", "lt"), ("12 ביולי 2004", "he")])
+def test_other_ways_to_write_a_day(text, language):
+    assert moment(text, language) == "2004-07-12"
+
+
+def test_a_hindi_month_is_read_with_or_without_its_dot():
+    assert moment("9 फरवरी 2004", "hi") == moment("9 फ़रवरी 2004", "hi") == "2004-02-09"
+
+
+@pytest.mark.parametrize(
+    ("declared", "written", "text", "wanted"),
+    [
+        ("en", "12/07/2004", "Les hirondelles sont revenues dans la grange, et nous les avons comptées hier.", 7),
+        ("", "12. heinäkuuta 2004", "Pääskyset ovat palanneet latoon, ja laskimme ne eilen illalla.", 7),
+        ("en", "12. července 2004", "Vlaštovky se vrátily do stodoly a včera večer jsme je spočítali.", 7),
+        ("en-GB", "12/07/2004", "The swallows are back in the barn, and we counted them.", 7),
+        ("", "12/07/2004", "The swallows are back in the barn, and we counted them.", None),
+    ],
+)
+def test_the_language_of_the_text_outweighs_the_declared_one(declared, written, text, wanted):
+    seconds = parse_date(written, Convention(declared, text=text))
+    assert (seconds and datetime.fromtimestamp(seconds, UTC).month) == wanted
 
 
 def test_any_text_gives_dates_in_order_or_none():

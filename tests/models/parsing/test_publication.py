@@ -6,6 +6,8 @@ from tests.support.articles import linked_data, read_article
 from tests.support.prose import prose
 from thresher.models.parsing.html import parse_html
 
+STATED = '<meta property="article:published_time" content="2004-07-12T09:00:00Z">'
+
 
 @pytest.mark.parametrize(
     "parts",
@@ -23,6 +25,25 @@ from thresher.models.parsing.html import parse_html
         {"head": '<meta name="pubdate" content="2020-01-01">', "byline": "<p>12 July 2004</p>"},
         {"head": '<meta name="date" content="2020-01-01">', "byline": "<p>12 July 2004</p>"},
         {"url": "http://a.test/2004/07/12/a-post"},
+        {"head": STATED, "byline": "<h2>The flood of 1 May 2001</h2>"},
+        {"head": STATED, "byline": "<p>Lecture: 1 May 2001</p>"},
+        {"head": STATED, "byline": "<p>Felled by a gale on 1 May 2001</p>"},
+        {"head": STATED, "byline": "<p>07/12/2004</p>", "lang": "fr"},
+        {"byline": "<p>12/07/2004</p>", "url": "http://a.test/2004/07/12/a-post"},
+        {"byline": '<time datetime="2004-07-13T03:00Z">July 12, 2004</time>'},
+        {"byline": "<p>Received 1 May 2003; accepted 2 June 2003; published 12 July 2004</p>"},
+        {"byline": "<p>1 May 2020</p>", "foot": "<p>Originally published on 12 July 2004.</p>"},
+        {"byline": '<p>By Ann Lee <time datetime="2004-07-12"></time></p>'},
+        {"byline": "<p>Pressemitteilung vom 12.07.2004</p>", "lang": "de"},
+        {"byline": "<p>12 lipca 2004 r.</p>", "lang": "pl"},
+        {"byline": "<p>July 12, 2004 at 9 a.m.</p>"},
+        {"byline": "<p>平成16年7月12日</p>", "lang": "ja"},
+        {"byline": "<p>Datum: 12.07.2004</p>", "lang": "de"},
+        {"byline": "<p>Montag 12. Juli 2004</p>", "lang": "de"},
+        {"byline": "<p>Ann Lee 12 July 2004 | Updates</p>"},
+        {"byline": "<p><b>Ann</b> 12 July 2004</p>"},
+        {"byline": "<div><div>12</div><div>Jul</div><div>2004</div></div>"},
+        {"byline": "<div><span>Jul</span><span>12</span><span>2004</span></div>"},
         {
             "byline": '<time datetime="2004-07-12">x</time>',
             "after": '<aside><time datetime="2020-01-01">y</time></aside>',
@@ -63,6 +84,14 @@ def test_a_post_has_the_day_of_its_publication(parts):
         {"byline": "<p>The hide was opened by the mayor on 12 July 2004.</p>"},
         {"byline": "<p>The first atlas of the county was published on 12 July 2004, and sold out.</p>"},
         {"byline": "<p>Join us on Monday 12 July 2004</p>"},
+        {"byline": '<p>Updated <time datetime="2004-07-12"></time></p>'},
+        {"byline": "<p>Stand: 12.07.2004</p>", "lang": "de"},
+        {"byline": "<p>آخر تحديث 12 يوليو 2004</p>", "lang": "ar"},
+        {"byline": "<p>12 Temmuz 2004 tarihinde güncellendi</p>", "lang": "tr"},
+        {"byline": "<p>12 July 2004 (Updated)</p>"},
+        {"byline": "<p>Síðast breytt 12. júlí 2004</p>", "lang": "is"},
+        {"byline": "<p>Ilisasishwa: 12 Julai 2004</p>", "lang": "sw"},
+        {"byline": '<figure><img src="a.jpg"><figcaption>The hide, 12 July 2004</figcaption></figure>'},
         {"byline": "<p>When: 12 July 2004</p>"},
         {"byline": "<p>10–12 July 2004</p>"},
         {"byline": "<p>12 July 2004, 10:00–12:00</p>"},

@@ -133,6 +133,17 @@ def test_other_json_is_unsupported_and_is_downloaded_only_as_a_feed():
     assert [is_readable("application/json", SITE + path, kind) for path, kind in asked] == [False, False, True, True]
 
 
+@pytest.mark.parametrize(
+    ("field", "wanted"), [("published", MAY_3), ("updated", None), ("pubDate", MAY_3), ("dc:date", MAY_3)]
+)
+def test_an_entry_is_dated_by_its_publication_and_not_its_last_change(field, wanted):
+    date = f"<{field}>2021-05-03T00:00:00Z</{field}>"
+    atom = f'<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/a"/>{date}</entry></feed>'
+    item = f"<item><link>/a</link>{date}</item>"
+    rss = f'<rss xmlns:dc="http://purl.org/dc/elements/1.1/"><channel>{item}</channel></rss>'
+    assert parse(atom if field in {"published", "updated"} else rss, "application/xml").links[0].published == wanted
+
+
 def test_a_guid_stands_for_a_missing_link_if_it_is_an_address():
     items = [
         f"<guid>{SITE}/a</guid><title>Owls &amp;amp; &lt;b&gt;bats&lt;/b&gt;</title>",

@@ -29,6 +29,12 @@ LOGO = '<header><h1><a href="../index.html">Bird Club</a></h1></header>'
             "owl — Night calls",
         ),
         ("25.6. Limits", {"headline": "<h2>25.6.&nbsp;Limits <a href='#l'>#</a></h2>"}, "25.6. Limits"),
+        ("Leeds - York on foot in two days", {"headline": ""}, "Leeds - York on foot in two days"),
+        (
+            "Bird Club",
+            {"top": "<header><h1>Bird Club</h1></header>", "headline": '<h2 class="post-title">Field notes</h2>'},
+            "Field notes",
+        ),
         ("Owls in C#", {"headline": "<h1>Owls in C#</h1>"}, "Owls in C#"),
         ("猫头鹰的叫声_观鸟网", {"headline": "<h1>猫头鹰的叫声</h1>"}, "猫头鹰的叫声"),
     ],
