@@ -63,7 +63,7 @@ _LEAF_START = re.compile(r"[\w\s.,]{1,18}")
 _MARKED = re.compile(r"date|time|meta|byline|post(?:ed|.?info)|publi|author")
 _BY = re.compile(r"\b(?:by|von|par|por|door)\b")
 _FIELD_END = re.compile(r"[|·•/,()\[\]–—»\n]")
-# The stop of an abbreviation, such as "p.m." or the "г." after a Russian year, ends no sentence.
+# The stop of an abbreviation, such as "p.m." or the "r." after a Polish year, ends no sentence.
 _SENTENCE_END = re.compile(r"(?:[。!?]|(?<![\W\d][^\W\d])(?<!\b[JS]r)(?<!\bгод)\.)$")
 _THIS_PAGE = re.compile(r"\b(?:this|dieser|cet?|est[ae]|questo|dit|posted|artikel|beitrag|eintrag)\b")
 _LABEL_WORDS = 3  # As in "First published on".
@@ -190,7 +190,7 @@ def _dates_in(
 
 
 def _has_unknown_label(line: Block, before: str, convention: Convention) -> bool:
-    """Whether words say what a date is, as "Concert:" and "The storm of" do, and a name, a place or a weekday do not."""
+    """Whether words say what a date is, as "Concert:" and "The storm of" do. A name or a weekday does not."""
     field = _FIELD_END.split(before)[-1].strip()
     words = field.rstrip(":： ").split()
     if not words or _NEUTRAL.fullmatch(field.rstrip(":： ").lower()) or convention.is_weekday(words[0]):
