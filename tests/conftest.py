@@ -34,6 +34,11 @@ def pytest_collection(session):
         _server.append(_session.enter_context(prefect_server()))
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the files that have the longest tests, or one of those would end the run alone."""
+    items.sort(key=lambda item: item.path.stem not in {"test_recovery", "test_deployments", "test_released_crawls"})
+
+
 def pytest_unconfigure():
     _session.close()
 

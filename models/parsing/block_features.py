@@ -37,6 +37,7 @@ class Clues:
     title: str
     description: str
     names: str  # The words of its path, and the types that it declares.
+    is_home_page: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -48,7 +48,7 @@ class Head:
         types = " ".join(name for script in self.linked_data for name in _LINKED_TYPE.findall(script))
         dated = "published" * ("article:published_time" in self.meta)
         names = f"{'homepage' if path == '/' else path[:200]} {self.meta.get('og:type', '')} {dated} {types}"
-        return Clues(self.title, " ".join(self.description.split()), names)
+        return Clues(self.title, " ".join(self.description.split()), names, is_home_page=path == "/")
 
 
 def read_head(tree: turbohtml.Document, url: str) -> Head:

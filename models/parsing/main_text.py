@@ -41,7 +41,11 @@ def choose_main_text(outline: Outline, clues: Clues) -> MainText:
     if sum(map(len, texts)) > limits.TEXT_CHARACTERS:
         before = accumulate((len(text) * kept for text, kept in zip(texts, is_kept, strict=True)), initial=0)
         is_kept = [kept and length < limits.TEXT_CHARACTERS for kept, length in zip(is_kept, before, strict=False)]
-    return MainText(is_kept, is_listing=listing > 0.5)
+    # A small home page gives the model little to go on, and is a listing if most of its text is links.
+    is_portal = (
+        clues.is_home_page and sum(2 * one.linked - len(one.text) for one in compress(outline.blocks, is_kept)) > 0
+    )
+    return MainText(is_kept, is_listing=listing > 0.5 or is_portal)
 
 
 def _close_gaps(outline: Outline, is_kept: list[bool], chances: Floats) -> None:
@@ -61,22 +65,20 @@ def _close_gaps(outline: Outline, is_kept: list[bool], chances: Floats) -> None:
 def _keep_unnamed(outline: Outline, is_kept: list[bool]) -> None:
     """Keep all that has no class or id within the element that holds the article. Templates name their parts."""
     kept = list(compress(outline.blocks, is_kept))
-    prose: Counter[int] = Counter()
+    sizes: Counter[int] = Counter()
     for block in kept:
-        prose[block.parent] += len(block.text) * (block.tag == "p")
-    number, length = prose.most_common(1)[0]
+        sizes[block.parent] += len(block.text)
+    number, size = sizes.most_common(1)[0]
     article = outline.boxes[number]
-    if (
-        2 * length <= sum(len(block.text) for block in kept)
-        or not article.elements
-        or article.elements[0].tag == "body"
-    ):
+    tags = [element.tag for element in article.elements]
+    if 2 * size <= sizes.total() or tags[:1] in ([], ["body"]):
         return
+    start = article.start if "main" in tags or "article" in tags else max(article.start, kept[0].start)
     unnamed = {number}
     for place in range(number - 1, -1, -1):
         if outline.boxes[place].parent in unnamed and _is_unnamed(outline.boxes[place]):
             unnamed.add(place)
-    for block in outline.blocks[max(article.start, kept[0].start) : article.end]:
+    for block in outline.blocks[start : article.end]:
         if not is_kept[block.start] and block.parent in unnamed and 2 * block.linked < len(block.text):
             is_kept[block.start] = _is_unnamed(block)
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.support.prose import BIRDS, mixed_web, prose
-from tests.support.running import configure, crawl, let_days_pass, outcomes, records, sql, stored, thresher
+from tests.support.running import configure, crawl, let_days_pass, outcomes, records, sql, stored, thresher, until
 from tests.support.web import page, redirect, reply
 
 
@@ -118,8 +118,12 @@ def test_an_outage_uses_up_nothing(folder, new_site):
     frontier = "select id, state, priority, attempts from urls order by id"
     before = sql(folder, frontier)
     site.close()
-    crawl(folder, max_time="3s")
-    assert sql(folder, "select trouble != '' from hosts") == [(True,)]
+
+    def has_met_the_outage():  # On a busy machine, a run's time can be up before its first request.
+        crawl(folder, max_time="3s")
+        return sql(folder, "select trouble != '' from hosts") == [(True,)]
+
+    until(has_met_the_outage)
     assert (sql(folder, frontier), records("status", folder)[0]["requests"]) == (before, 4)
     new_site(site.host, port=site.port).routes = site.routes
     crawl(folder)

@@ -75,15 +75,15 @@ def test_two_crawls_keep_one_delay_and_outlive_each_other(tmp_path, prefect, sit
 def test_crawls_alternate_even_when_a_turn_is_further_off_than_a_batch_lasts(site):
     def run(name):
         turns = turns_of(0.01)
-        turns.meet(Host(name=site.host, crawl_delay=0.4))
+        turns.meet(Host(name=site.host, crawl_delay=1))
         while len(site.log) < 10:
             with suppress(OutOfTimeError):
-                get(turns, f"{site.origin}/{name}", seconds=0.25)
+                get(turns, f"{site.origin}/{name}", seconds=0.6)
             time.sleep(0.01)
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(run, "abc"))
-    assert min(rests(site)) >= 0.4
+    assert min(rests(site)) >= 1
     assert sorted(site.paths[:9]) == ["/a"] * 3 + ["/b"] * 3 + ["/c"] * 3
 
 

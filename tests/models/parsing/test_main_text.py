@@ -101,6 +101,13 @@ def test_a_page_of_teasers_is_a_listing_and_keeps_them():
     assert document.text.count(FACT) == 9
 
 
+def test_a_line_above_some_links_is_text_and_on_a_home_page_they_are_a_listing():
+    links = "".join(f'<li><a href="/{name}">All about {name}</a>' for name in ("owls", "wrens", "terns"))
+    document = parse(f"<main><p>see these</p><ul>{links}</ul></main>", "http://a.test/")
+    assert document.text.startswith("see these")
+    assert document.is_listing
+
+
 def test_a_page_that_is_one_form_keeps_its_list():
     assert parse('<form><ul><li><a href="/owls">Owls</a></ul></form>').text.strip() == "Owls"
 
