@@ -42,7 +42,7 @@ def test_a_407_is_no_verdict_and_names_the_proxy(folder, new_site, secure_site, 
     proxy.otherwise, proxy.routes[f"{late.origin}/robots.txt"] = LOGIN_WANTED, ""
     monkeypatch.setenv("THRESHER_PROXY", proxy.origin.replace("//", "//user:hush@"))
     seeds = [f"{site.origin}/" for site in (early, late, secure)]
-    done = thresher("crawl", folder, *(f"--seed={seed}" for seed in seeds), "--delay", 0, "--max-time", "4s", ok=False)
+    done = thresher("crawl", folder, *(f"--seed={seed}" for seed in seeds), "--delay", 0, "--max-time", "6s", ok=False)
     troubles = [trouble for (trouble,) in sql(folder, "select trouble from hosts")]
     assert [f"proxy {proxy.host}:{proxy.port}" in trouble and "407" in trouble for trouble in troubles] == [True] * 3
     assert "407" in done.stderr

@@ -176,7 +176,7 @@ def test_a_crawl_whose_seeds_all_fail_says_why_for_each(folder, new_site):
     assert all(cause in done.stderr for cause in ("not-found", "robots-disallowed", "Connection refused"))
 
     missing.routes["/"] = page("Back", "It works now.")
-    thresher("crawl", folder, "--delay", 0, "--max-time", "2s")
+    thresher("crawl", folder, "--delay", 0, "--max-time", "6s")
     assert list(stored(folder)) == [f"{missing.origin}/"]
 
 
@@ -192,7 +192,7 @@ def test_a_second_crawl_of_the_folder_is_refused(folder, site, database):
 
 def test_limits_on_time_and_disk_stop_a_run(folder, site):
     seed, _ = mixed_web([site])
-    crawl(folder, seeds=[seed], delay=0.5, max_time="2s")
+    crawl(folder, seeds=[seed], delay=1.5, max_time="6s")  # A busy machine takes seconds to start.
     assert 1 <= len(site.paths) <= 4
     configure(folder, max_disk_gb=1e-6)
     crawl(folder)

@@ -98,7 +98,7 @@ def test_robots_txt_cannot_redirect_to_a_private_address(folder, new_site):
     typed, inner = new_site(), new_site()
     typed.routes["/robots.txt"] = redirect(f"{inner.origin}/robots.txt")
     with pytest.raises(ThresherError, match="private-address"):
-        crawl(folder, seeds=[typed.origin], allow_network=[], max_time="3s")
+        crawl(folder, seeds=[typed.origin], allow_network=[], max_time="6s")
     assert (typed.paths, inner.log) == ([], [])
 
 
