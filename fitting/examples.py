@@ -12,9 +12,8 @@ from benchmarks.labelled import pages
 from thresher.models.arrays import Floats
 from thresher.models.parsing.block_features import Layout, layout_of, names_of
 from thresher.models.parsing.head import read_head
-from thresher.models.parsing.notation import rewrite_notation
-from thresher.models.parsing.outline import Outline, read_outline
-from thresher.models.parsing.tree import parse_tree, remove_unseen
+from thresher.models.parsing.outline import Outline
+from thresher.models.parsing.tree import parse_tree, visible_outline
 from thresher.models.web.sites import site_of_host
 from thresher.models.web.urls import host_of
 
@@ -43,9 +42,7 @@ def read_example(source: str, url: str, body: bytes, content_type: str) -> tuple
     """A page as the reader sees it, with no labels yet. None if it has no text."""
     tree, _ = parse_tree(body, url, content_type)
     clues = read_head(tree, url).clues
-    rewrite_notation(tree)
-    remove_unseen(tree)
-    outline = read_outline(tree)
+    outline = visible_outline(tree)
     if not outline.blocks:
         return None
     names = names_of(outline, clues)

@@ -18,9 +18,7 @@ from thresher.models.arrays import Floats, pack_arrays
 from thresher.models.parsing import titles
 from thresher.models.parsing.head import read_head
 from thresher.models.parsing.main_text import choose_main_text
-from thresher.models.parsing.notation import rewrite_notation
-from thresher.models.parsing.outline import read_outline
-from thresher.models.parsing.tree import parse_tree, remove_unseen
+from thresher.models.parsing.tree import parse_tree, visible_outline
 
 # Cross-validation on the fitted sites is level from 1 to 4.
 _PENALTY = 2.0
@@ -39,9 +37,7 @@ def read_choice(source: str, page: dict) -> Choice:
     """A labelled page as the reader sees it."""
     tree, _ = parse_tree(page["body"], page["url"], page["type"])
     head = read_head(tree, page["url"])
-    rewrite_notation(tree)
-    remove_unseen(tree)
-    outline = read_outline(tree)
+    outline = visible_outline(tree)
     candidates = titles.title_candidates(head, outline, choose_main_text(outline, head.clues))
     return Choice(
         source,

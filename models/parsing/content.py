@@ -141,7 +141,7 @@ def _is_sitemap(body: bytes, url: str) -> bool:
 def parse_body(body: bytes, url: str, content_type: str = "", expected: Kind = Kind.PAGE) -> Document:
     """Parse bytes of any supported kind. The rarer parsers are imported when they are first needed."""
     is_markdown = _MARKDOWN_TYPE.match(content_type) or path_of(url).lower().endswith(_MARKDOWN_NAMES)
-    if _root(recoded := _from_utf16(body)) in _LIST_ROOTS and recoded is not body:
+    if (recoded := _from_utf16(body)) is not body and _root(recoded) in _LIST_ROOTS:
         body, content_type = recoded, "application/xml; charset=utf-8"
     if not is_markdown and "text/plain" not in content_type:
         body = _without_warnings(body)

@@ -9,14 +9,12 @@ from thresher.models.parsing.document import Document
 from thresher.models.parsing.head import read_head
 from thresher.models.parsing.main_text import choose_main_text
 from thresher.models.parsing.markdown import to_markdown
-from thresher.models.parsing.notation import rewrite_notation
-from thresher.models.parsing.outline import read_outline
 from thresher.models.parsing.plain_text import plain_text
 from thresher.models.parsing.pruning import prune
 from thresher.models.parsing.publication import read_published
 from thresher.models.parsing.signs import signs_of
 from thresher.models.parsing.titles import read_title
-from thresher.models.parsing.tree import parse_tree, remove_unseen
+from thresher.models.parsing.tree import parse_tree, visible_outline
 
 _HEADINGS = frozenset({"h1", "h2", "h3"})
 # Enough to say what a page stresses; reference pages set thousands of words in bold.
@@ -29,9 +27,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     head = read_head(tree, url)
     links = read_links(tree, url, encoding)
     signs = signs_of(tree)
-    rewrite_notation(tree)
-    remove_unseen(tree)
-    outline = read_outline(tree)
+    outline = visible_outline(tree)
     main = choose_main_text(outline, head.clues)
     blocks = list(compress(outline.blocks, main.is_kept))
     text = plain_text(blocks)

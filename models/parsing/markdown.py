@@ -9,7 +9,7 @@ from turbohtml import Element, Markdown, Node, Text
 
 from thresher.models.parsing.code_blocks import language_of
 from thresher.models.parsing.formulas import DELIMITER
-from thresher.models.parsing.outline import INLINE, NO_TEXT, STRUCK, is_within_text
+from thresher.models.parsing.outline import INLINE, NO_TEXT, STRUCK, is_within_text, preformatted_text
 from thresher.models.parsing.tables import is_empty, rewrite_table
 from thresher.models.web.urls import resolve
 
@@ -138,9 +138,7 @@ def _unmark_wrappers(elements: _Elements) -> None:
 
 def _flatten_code(pre: Element) -> None:
     language = language_of(pre)
-    for line_break in pre.select("br"):
-        line_break.replace_with(Text("\n"))
-    pre.text = pre.text.rstrip().lstrip("\n")
+    pre.text = preformatted_text(pre)
     pre.attrs["class"] = f"language-{language}" if language else ""
 
 

@@ -90,6 +90,13 @@ def is_within_text(element: Element) -> bool:
     )
 
 
+def preformatted_text(element: Element) -> str:
+    """The text of a <pre>, whose <br> elements become line breaks in the tree too."""
+    for line_break in element.select("br"):
+        line_break.replace_with(Text("\n"))
+    return element.text.rstrip().lstrip("\n")
+
+
 def read_outline(root: Node) -> Outline:
     """Walk the tree once."""
     builder = _Builder()
@@ -210,9 +217,7 @@ class _Builder:
         self.linked = 0
 
     def add_preformatted(self, element: Element) -> None:
-        for line_break in element.select("br"):
-            line_break.replace_with(Text("\n"))
-        if text := element.text.rstrip().lstrip("\n"):
+        if text := preformatted_text(element):
             self._add(text, "pre", sum(len(link.text) for link in element.select("a[href]")), (), [])
             self.outline.blocks[-1].elements.append(element)
 

@@ -11,7 +11,8 @@ from w3lib.encoding import html_to_unicode
 from thresher.models import limits
 from thresher.models.errors import PageError
 from thresher.models.outcomes import Outcome
-from thresher.models.parsing.outline import NO_TEXT
+from thresher.models.parsing.notation import rewrite_notation
+from thresher.models.parsing.outline import NO_TEXT, Outline, read_outline
 
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _BLOCK_STYLE = re.compile(r"display\s*:\s*(?:block|flex|table)", re.IGNORECASE)
@@ -43,6 +44,13 @@ def parse_tree(body: bytes, url: str, content_type: str) -> tuple[turbohtml.Docu
     if templates := tree.select("template"):
         _fill_templates(tree, templates)
     return tree, encoding
+
+
+def visible_outline(tree: turbohtml.Document) -> Outline:
+    """The blocks that a reader sees. The tree is changed to match, so read its head and links first."""
+    rewrite_notation(tree)
+    remove_unseen(tree)
+    return read_outline(tree)
 
 
 def remove_unseen(tree: turbohtml.Document) -> None:
