@@ -17,6 +17,7 @@ import testweb  # noqa: E402
 
 TASK_FILES = {
     "standard": SHARED / "testweb" / "tasks.json",
+    "sites": SHARED / "testweb" / "tasks-sites.json",
     "tuning": HERE / "tasks-tuning.json",
     "held-out": HERE / "tasks-held-out.json",
 }
