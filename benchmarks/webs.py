@@ -20,6 +20,7 @@ TASK_FILES = {
     "sites": SHARED / "testweb" / "tasks-sites.json",
     "tuning": HERE / "tasks-tuning.json",
     "held-out": HERE / "tasks-held-out.json",
+    "reworded": HERE / "tasks-reworded.json",  # Model-written.
 }
 PORT = 8000
 
@@ -27,7 +28,12 @@ __all__ = ["HERE", "PORT", "SHARED", "address_of", "load_tasks", "print_table", 
 
 
 def load_tasks(name):
-    return json.loads(TASK_FILES[name].read_text())
+    """A set of tasks. A reworded one takes all but its name and topic from the task that it is `of`."""
+    tasks = json.loads(TASK_FILES[name].read_text(encoding="utf-8"))
+    if name != "reworded":
+        return tasks
+    originals = {task["name"]: task for task in load_tasks("standard") + load_tasks("sites")}
+    return [originals[task["of"]] | task for task in tasks]
 
 
 def address_of(url):

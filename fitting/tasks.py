@@ -23,7 +23,7 @@ WORDINGS = ("word", "list", "sentence")
 MIN_SIZE = 10  # With fewer wanted pages, a task's figures are mostly chance.
 _DRAWS = 30  # Sets of seeds to try before a wording is left out.
 _MIN_POSTS = 3  # A site with fewer posts on a topic is not one that a user would name for it.
-_MIN_LINKS = 30  # About the best-linked quarter of the encyclopedia.
+_MIN_LINKS = 30  # Three articles in ten have this many.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +119,7 @@ def _draw_sites(topic: Topic, random: Random) -> tuple[str, list[Address]]:
 def _draw_encyclopedia(topic: Topic, random: Random) -> tuple[str, list[Address]]:
     """One article: as often on the topic as off it."""
     pages, articles = wanted(topic.web, topic.label), _well_linked_articles()
-    overviews = [address for address in articles if address[1] == f"/wiki/{topic.overview}"]
+    overviews = [address for address in _labels(topic.web) if address[1] == f"/wiki/{topic.overview}"]
     if random.random() < 0.5:
         choices = [address for address in articles if address not in pages and address not in overviews]
     elif overviews and random.random() < 0.6:
@@ -158,7 +158,7 @@ _DRAW = {
 
 
 def _tasks_of(topic: Topic, seed: int) -> list[dict[str, Any]]:
-    """A task for each wording, with seeds of its own where the web allows."""
+    """A task for each wording, with seeds drawn anew for each."""
     subject = f"{topic.web}/{topic.subject}"
     random = Random(f"{seed}/{subject}")  # Editing one topic leaves the others' tasks as they were.
     tasks: list[dict[str, Any]] = []
