@@ -11,6 +11,7 @@ import time
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -40,12 +41,26 @@ ROUND_SECONDS, PAGE_SECONDS, LOOPBACK_SECONDS = 0.15, 0.008, 0.003
 REPORT_SECONDS, TICK_SECONDS = 0.2, 0.1
 
 
+_open_web = cache(testweb.open_web)
+
+
+def response_of(web, url):
+    """What the web's server would answer."""
+    (host, path), query = address_of(url), "select type, body from page where host = ? and path = ?"
+    if row := _open_web(web).execute(query, (host, path)).fetchone():
+        body = row[1].replace(b":@PORT@", b":%d" % PORT)
+        return Response(url=url, status=200, headers=(("Content-Type", row[0]),), body=body)
+    if _open_web(web).execute(query, (host, f"{path}/")).fetchone():
+        return Response(url=url, status=301, headers=(("Location", f"{urlsplit(url).path}/"),))
+    return Response(url=url, status=404)
+
+
 class ReplayWorkers(Workers):
     """Answers from the web's own table as each host's turn comes, and does all work in the calling thread."""
 
     def __init__(self, web, folder, delay, latency):
         super().__init__(1, folder)
-        self._pages, self._warc = testweb.open_web(web), WarcWriter(folder)
+        self._web, self._warc = web, WarcWriter(folder)
         self._delay, self._latency = delay, latency
         self._hosts, self._queues, self._in_flight, self._reported_at = {}, {}, {}, 0
         self.now, self.log = time.time(), []
@@ -66,7 +81,7 @@ class ReplayWorkers(Workers):
         report, self._reported_at = FetchReport(), self.now
         for moment, url in ended:
             request, host = self._in_flight.pop((moment, url))
-            place = self._warc.append(response_record(self._answer(url), moment))
+            place = self._warc.append(response_record(response_of(self._web, url), moment))
             report.fetches.append(Fetch(request.url_id, url, moment, place))
             report.hosts[host.name] = host
         return report
@@ -95,15 +110,6 @@ class ReplayWorkers(Workers):
 
     def close(self):
         self._warc.close()
-
-    def _answer(self, url):
-        (host, path), query = address_of(url), "select type, body from page where host = ? and path = ?"
-        if row := self._pages.execute(query, (host, path)).fetchone():
-            body = row[1].replace(b":@PORT@", b":%d" % PORT)
-            return Response(url=url, status=200, headers=(("Content-Type", row[0]),), body=body)
-        if self._pages.execute(query, (host, f"{path}/")).fetchone():
-            return Response(url=url, status=301, headers=(("Location", f"{urlsplit(url).path}/"),))
-        return Response(url=url, status=404)
 
 
 @contextmanager

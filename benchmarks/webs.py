@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from itertools import chain, pairwise
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 HERE = Path(__file__).parent
 SHARED = HERE.parent.parent / "shared"
@@ -33,6 +33,11 @@ def address_of(url):
     """A URL as the test webs name their pages."""
     parts = urlsplit(url)
     return parts.hostname, unquote(parts.path)
+
+
+def url_of(address):
+    """The reverse of `address_of`."""
+    return f"http://{address[0]}:{PORT}{quote(address[1], safe='/~:@!$&()*+,;=')}"
 
 
 def shortest_gap(log):

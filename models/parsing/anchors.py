@@ -1,17 +1,21 @@
 """Read a page's links, each with its anchor, the text around it and its DOM block."""
 
 import re
+from collections import Counter
 from functools import lru_cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 import turbohtml
 from turbohtml import Element, Text
 
 from thresher.models import limits
-from thresher.models.parsing.document import Kind, Link
+from thresher.models.parsing.document import Kind, Link, Role
 from thresher.models.web.urls import is_file, origin_of, path_of, resolve
 
-_MENUS = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]"
+# The header and footer of an article are the article's own, and no landmarks (HTML-AAM 3.4).
+_MENUS = "nav, aside, :is(header, footer):not(article *), [role=navigation], [role=banner], [role=contentinfo]"
+_HEADINGS = ("h1", "h2", "h3", "h4")
 _BLOCKS = frozenset({"p", "ul", "ol", "dl", "table", "div", "section", "article", "nav", "pre", "body", "html"})
 _FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json"})
 _OF_COMMENTS = re.compile(r"comment|komment|comentari|коммент|评论|コメント", re.IGNORECASE)
@@ -19,6 +23,11 @@ _OTHER_SCHEME = re.compile(r"\s*(?:mailto|javascript|tel|ftp|data|news|file):", 
 # About a dozen words: on either side of a link, or in its anchor.
 _CONTEXT_CHARACTERS = 80
 _ANCHOR_CHARACTERS = 120
+# The opening of a teaser, which says what its page is about.
+_TEASER_CHARACTERS = 300
+# A teaser is the largest element around a heading, up to this far above it, that holds no other heading.
+_TEASER_DEPTH = 4
+_PAGE = frozenset({"body", "html", "main"})
 
 # The pages of one folder repeat each other's links.
 _resolve = lru_cache(maxsize=20_000)(resolve)
@@ -32,6 +41,14 @@ class PageLinks(NamedTuple):
     dropped: int
     canonical: str | None
     feed: str | None
+    nodes: dict[Element, str]  # The target of each anchor.
+
+    def in_text(self, tree: turbohtml.Document) -> tuple[Link, ...]:
+        """The links, with a role for those that are left in a tree that has been pruned to its main text."""
+        left = set(map(self.nodes.get, tree.iter_elements("a")))
+        return tuple(
+            link._replace(role=Role.IN_TEXT) if link.url in left and not link.role else link for link in self.links
+        )
 
 
 def read_links(tree: turbohtml.Document, url: str, encoding: str) -> PageLinks:
@@ -39,7 +56,7 @@ def read_links(tree: turbohtml.Document, url: str, encoding: str) -> PageLinks:
     others = list(tree.iter_elements(("base", "link", "frame", "iframe", "area")))
     stated = next((href for node in others if node.tag == "base" and (href := node.attr("href"))), "")
     base = resolve(stated, url) or url
-    links, dropped = _read_anchors(tree, base, encoding)
+    links, nodes, dropped = _read_anchors(tree, base, encoding)
     feeds, canonical = [], None
     for node in others:
         relations = (node.attr("rel") or "").lower().split()
@@ -62,15 +79,18 @@ def read_links(tree: turbohtml.Document, url: str, encoding: str) -> PageLinks:
         links[feed.url] = feed
     links.pop(url, None)
     kept = tuple(links.values())[: limits.LINKS_PER_PAGE]
-    return PageLinks(base, kept, dropped + len(links) - len(kept), canonical, feed and feed.url)
+    return PageLinks(base, kept, dropped + len(links) - len(kept), canonical, feed and feed.url, nodes)
 
 
-def _read_anchors(tree: turbohtml.Document, base: str, encoding: str) -> tuple[dict[str, Link], int]:
-    navigation = set(tree.select(f":is({_MENUS}) a"))
+def _read_anchors(
+    tree: turbohtml.Document, base: str, encoding: str
+) -> tuple[dict[str, Link], dict[Element, str], int]:
+    navigation, teasers = set(tree.select(f":is({_MENUS}) a")), _teasers(tree)
     folder = base.partition("?")[0].rpartition("/")[0] + "/"
     root = origin_of(base) + "/"
     blocks: dict[Element | None, int] = {}
     links: dict[str, Link] = {}
+    nodes: dict[Element, str] = {}
     dropped = 0
     for node in tree.select('a[href]:not([href^="#"], [rel~=nofollow i])'):
         href = (node.attr("href") or "").partition("#")[0].strip()
@@ -83,20 +103,51 @@ def _read_anchors(tree: turbohtml.Document, base: str, encoding: str) -> tuple[d
         if target is None:
             dropped += not (_OTHER_SCHEME.match(href) or is_file(base))
             continue
-        in_navigation = node in navigation
-        earlier = links.get(target)
-        if earlier and earlier.anchor and (in_navigation or not earlier.navigation):
+        nodes[node], earlier, in_navigation = target, links.get(target), node in navigation
+        if node in teasers and not in_navigation and not (earlier and earlier.role):
+            heading, teaser = teasers[node]
+            anchor, context = _words(heading, _ANCHOR_CHARACTERS), _words(teaser, _TEASER_CHARACTERS)
+            # The teasers of a page are one list, however each is wrapped.
+            links[target] = Link(target, anchor, context, blocks.setdefault(tree.root, len(blocks)), role=Role.ENTRY)
             continue
-        anchor = " ".join(node.text[: 4 * _ANCHOR_CHARACTERS].split()) or _image_text(node)
-        context, block = ("", None) if in_navigation else _surroundings(node)
-        number = blocks.setdefault(block, len(blocks))
-        links[target] = Link(target, anchor[:_ANCHOR_CHARACTERS], context, number, in_navigation)
-    return links, dropped
+        if earlier and (earlier.role or (earlier.anchor and in_navigation)):
+            continue
+        anchor = _words(node, _ANCHOR_CHARACTERS) or _label(node)[:_ANCHOR_CHARACTERS]
+        # Of an author's links to one page, a date or "more" gives way to a much longer anchor.
+        if not earlier or earlier.navigation or len(anchor) > 2 * len(earlier.anchor):
+            context, block = ("", None) if in_navigation else _surroundings(node)
+            links[target] = Link(target, anchor, context, blocks.setdefault(block, len(blocks)), in_navigation)
+    return links, nodes, dropped
 
 
-def _image_text(node: Element) -> str:
+def _teasers(tree: turbohtml.Document) -> dict[Element, tuple[Element, Element]]:
+    """The link of each teaser, with its heading and the element that holds it all.
+
+    The link is in the heading, around it, or laid over the whole article with no text of its own.
+    """
+    headings = list(tree.iter_elements(_HEADINGS))
+    ancestors = [list(islice(heading.ancestors, _TEASER_DEPTH)) for heading in headings]
+    holding = Counter(chain.from_iterable(ancestors))
+    found = {}
+    for heading, above in zip(headings, ancestors, strict=True):
+        own = [node for node in above if holding[node] == 1 and type(node) is Element and node.tag not in _PAGE]
+        inner = heading.select_one('a[href]:not([href^="#"])')
+        if inner and 2 * len(inner.text.strip()) < len(heading.text.strip()):  # A date or a tag beside the headline.
+            inner = heading.select('a[href]:not([href^="#"])')[-1]
+        around = next((node for node in own if node.tag == "a"), None)
+        over = (node.select_one(":scope > a[href]:empty") for node in own if node.tag in {"article", "li"})
+        if link := inner or around or next(filter(None, over), None):
+            found[link] = heading, own[-1] if own else heading
+    return found
+
+
+def _words(node: Element, most_characters: int) -> str:
+    return " ".join(node.text[: 4 * most_characters].split())[:most_characters]
+
+
+def _label(node: Element) -> str:
     image = node.select_one("img[alt]")
-    return (image.attr("alt") if image else node.attr("title")) or ""
+    return (image and image.attr("alt")) or node.attr("aria-label") or node.attr("title") or ""
 
 
 def _surroundings(node: Element) -> tuple[str, Element]:

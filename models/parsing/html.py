@@ -58,6 +58,6 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         refresh=head.meta.get("refresh") or ("" if text else head.meta.get("noscript refresh", "")),
         signs=signs,
         feed=links.feed,
-        links=links.links,
+        links=links.in_text(tree),
         dropped_links=links.dropped,
     )
