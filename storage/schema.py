@@ -18,7 +18,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0006"
+REVISION = "0007"
 
 
 class CleanText(TypeDecorator[str]):
@@ -228,6 +228,7 @@ yields = Table(
     _needed("total", Double),
     _needed("count", Double),
     Column("name", CleanText),  # For folders only.
+    *(_needed(name, Double, "0") for name in ("listings", "closeness", "new_links")),
     sqlite_with_rowid=False,
 )
 

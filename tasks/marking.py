@@ -55,5 +55,5 @@ def _correct_yields(connection: Connection, url: UrlBatch, *, gain: float) -> No
     parents, blocks = url.evidence["parents"][0], url.evidence["blocks"][0]
     sources = link_group(parents)[parents != 0], link_group(parents, blocks)[parents != 0]
     groups = np.concatenate([url.clusters[0, list(NESTED)], *sources])
-    change = Yields.of(groups, np.full(len(groups), gain), np.full(len(groups), _MARK_WEIGHT - 1))
+    change = Yields.of(groups, total=np.full(len(groups), gain), count=np.full(len(groups), _MARK_WEIGHT - 1))
     yields.add(connection, change, url.cluster_names(FOLDER))

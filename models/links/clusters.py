@@ -1,4 +1,4 @@
-"""Cluster URLs by host and path shape. Pages on one subject sit together."""
+"""Cluster URLs by host and path shape. Pages on one subject sit together, and so do pages of one kind."""
 
 import re
 from functools import lru_cache
@@ -8,16 +8,30 @@ from urllib.parse import unquote
 from thresher.models.hashing import hash63
 from thresher.models.web.urls import host_of
 
-# Host, top folder, folder and name prefix nest in each other. The layout is shared between hosts; the
-# series holds the pages reached along chains that may be endless.
-HOST, TOP_FOLDER, FOLDER, PREFIX, LAYOUT, SERIES = range(6)
+# Host, top folder, folder and name prefix nest in each other. The layout is shared between hosts; the series holds the
+# pages reached along chains that may be endless; a template is one layout in one top folder, such as /tags/x/.
+LEVELS = 7
+HOST, TOP_FOLDER, FOLDER, PREFIX, LAYOUT, SERIES, TEMPLATE = range(LEVELS)
 NESTED = (HOST, TOP_FOLDER, FOLDER, PREFIX)
 _EXTENSION = re.compile(r"\.\w{2,5}$")
 _NUMBER = re.compile(r"\d+")
 _NAME_PART = re.compile(r"[-_.]")
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_]+[#+]*")
 _QUERY_VALUE = re.compile(r"=[^&]*")
 _INDEX_NAMES = frozenset({"", "index", "default"})
+# How the common site generators address a listing's further pages and its feed,
+_FURTHER = re.compile(
+    r"(?:/page[/-]?|[?&](?:page|paged|start|offset)=)(?P<page>\d{1,5})(?:/|/index\.html|\.html?)?$"
+    r"|/(?:(?:index|feed|atom|rss)\.(?:xml|rss|atom|json)|(?:feed|rss|atom)/?)$"
+)
+_LISTING_END = re.compile(r"(?:/index)?\d{0,3}(?:\.html?|/)?$")
+# the listings of one subject or author,
+_TAXONOMY = re.compile(r"/(?:tags?|categor\w+|topics?|labels?|series|authors?|archives?)/[^/]", re.IGNORECASE)
+# the listings of all,
+_DIRECTORIES = frozenset({"tags", "tag", "categories", "category", "topics", "labels", "series"})
+_ARCHIVES = frozenset({"archive", "archives", "posts", "post", "blog", "articles", "sitemap", "contents", "toc"})
+# and their posts.
+_DATED = re.compile(r"(?<!\d)(?:19|20)\d\d[/-]\d\d?[/-].*[^\W\d]")
 
 
 class UrlShape(NamedTuple):
@@ -26,9 +40,11 @@ class UrlShape(NamedTuple):
     clusters: tuple[int, ...]  # In the order of the constants above.
     words: str
     last_words: str  # Those of the last part that has any meaning.
-    depth: int
-    is_index: bool
     pattern: int  # The same for URLs that differ only in numbers and query values; zero if it has neither.
+    form: tuple[float, ...]  # In the order of `FORM`.
+
+
+FORM = ("folders", "is_index", "page_number", "in_taxonomy", "is_directory", "is_archive", "is_dated", "name_length")
 
 
 def cluster_names(url: str) -> tuple[str, ...]:
@@ -38,8 +54,8 @@ def cluster_names(url: str) -> tuple[str, ...]:
     segments = folder.split("/")
     host = host_of(url)
     prefix = f"{name}?{_QUERY_VALUE.sub('', query)}" if query else ".".join(_NAME_PART.split(name)[:-1][:2])
-    leaf = "" if name in _INDEX_NAMES else "~" if name[0] == "~" else "x"
-    layout = "/".join(["", *("~" if segment[:1] == "~" else "x" for segment in segments[1:]), leaf])
+    is_leaf = name not in _INDEX_NAMES
+    layout = "/x" * (len(segments) - 1) + "/" + "x" * is_leaf
     return (
         host,
         f"{host}{'/'.join(segments[:2])}/**",
@@ -47,23 +63,39 @@ def cluster_names(url: str) -> tuple[str, ...]:
         f"{host}{folder}/{prefix}*",
         layout,
         f"{host} series",
+        f"{host}/{segments[1] if len(segments) + is_leaf > 2 else ''} {layout}",
     )
+
+
+def listing_of(url: str) -> str:
+    """What the pages of one listing, and its feed, have in common."""
+    return _LISTING_END.sub("", _FURTHER.sub("", url), count=1)
 
 
 @lru_cache(maxsize=20_000)
 def url_shape(url: str) -> UrlShape:
     """Analyse a resolved URL."""
     address = url[url.index("/", 8) :]
-    path, _, query = address.partition("?")
+    further = _FURTHER.search(address)
+    path, _, query = (address[: further.start()] or "/" if further else address).partition("?")
     *folders, name = _EXTENSION.sub("", unquote(path)).split("/")
     is_index = name in _INDEX_NAMES and not query
     values = " ".join(pair.partition("=")[2] for pair in unquote(query).split("&"))
-    pattern = _QUERY_VALUE.sub("", _NUMBER.sub("0", address))
+    last_words = _WORD.findall(folders[-1] if is_index else f"{name} {values}")[:12]
+    pattern, last = _QUERY_VALUE.sub("", _NUMBER.sub("0", address)), " ".join(last_words)
     return UrlShape(
         clusters=tuple(map(hash63, cluster_names(url))),
         words=" ".join(_WORD.findall(" ".join([*folders, name, values]))[-24:]),
-        last_words=" ".join(_WORD.findall(folders[-1] if is_index else f"{name} {values}")[:12]),
-        depth=len(folders) - 1,
-        is_index=is_index,
+        last_words=last,
         pattern=hash63(pattern) if pattern != address else 0,
+        form=(
+            len(folders) - 1,
+            is_index,
+            int(further["page"] or 0) if further else 0,
+            bool(_TAXONOMY.search(path)),
+            last.lower() in _DIRECTORIES,
+            last.lower() in _ARCHIVES,
+            bool(_DATED.search(path)),
+            len(last),
+        ),
     )

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresher.models.arrays import Floats, Integers
+from thresher.models.links.yields import link_group
 
 Evidence: TypeAlias = NDArray[np.void]
 PARENTS_KEPT = 4
@@ -26,12 +27,28 @@ _MAXIMA = (
     "depth",
     "published",
 )
+_LATER_MAXIMA = (  # These end the record.
+    "in_text",
+    "entry",
+    "context_terms",
+    "from_listing",
+    # Of the listings that have it as an entry, or that it continues: how far they are named after the topic, in terms
+    # and under the prior, and how far they are about it.
+    "listed_terms",
+    "listed_wording",
+    "listed_topicality",
+    "continues",  # It is a further page of a listing, or its feed.
+    "fresh",  # The share of a parent's links that were new.
+    "in_language",
+    "other_language",
+)
 _MINIMA = ("distance", "hops", "chain")
 EVIDENCE = np.dtype(
     [(name, "<f4") for name in _SUMS]  # All but the first are weighted by each link's weight.
     + [(name, "<f8" if name == "published" else "<f2") for name in _MAXIMA + _MINIMA]
     # The most relevant pages that link here outside their menus, and the block in each.
     + [("parents", "<u4", PARENTS_KEPT), ("blocks", "<u2", PARENTS_KEPT), ("ranks", "<f2", PARENTS_KEPT)]
+    + [(name, "<f2") for name in _LATER_MAXIMA]
 )
 _FAR = 60_000  # The largest round number that a half-precision float holds.
 
@@ -69,6 +86,11 @@ def path_only(evidence: Evidence, *, depth: float) -> Evidence:
     return kept
 
 
+def parent_groups(evidence: Evidence) -> tuple[Integers, Integers]:
+    """The groups of the pages that link to each URL, and of its block in each, of shape (urls, PARENTS_KEPT)."""
+    return link_group(evidence["parents"]), link_group(evidence["parents"], evidence["blocks"])
+
+
 def unpack_evidence(records: list[bytes]) -> Evidence:
     """Stored records as one array that can be changed."""
     return np.frombuffer(bytearray(b"".join(records)), EVIDENCE)
@@ -87,7 +109,7 @@ def add_links(evidence: Evidence, targets: Integers, links: NewLinks, chosen: In
     order = np.lexsort((-links.values["best_relevance"][chosen] * (links.parents[chosen] != 0), targets))
     targets, chosen = targets[order], chosen[order]
     touched, starts, sizes = np.unique(targets, return_index=True, return_counts=True)
-    for names, combine in ((_SUMS, np.add), (_MAXIMA, np.maximum), (_MINIMA, np.minimum)):
+    for names, combine in ((_SUMS, np.add), (_MAXIMA + _LATER_MAXIMA, np.maximum), (_MINIMA, np.minimum)):
         for name in names:
             evidence[name][touched] = combine(
                 evidence[name][touched], combine.reduceat(links.values[name][chosen], starts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thresher.models.arrays import Floats, Integers
-from thresher.models.links.clusters import UrlShape, cluster_names, url_shape
+from thresher.models.links.clusters import FORM, LEVELS, UrlShape, cluster_names, url_shape
 from thresher.models.links.evidence import Evidence, unpack_evidence
 from thresher.models.outcomes import Outcome, State
 
@@ -17,7 +17,7 @@ class KnownUrl(NamedTuple):
 
     id: int
     url: str
-    anchor: str  # That of the first link to it.
+    anchor: str  # That of the first link to it that had one.
     evidence: bytes
     kind: int = 0
     state: str = State.WAITING
@@ -52,8 +52,14 @@ class UrlBatch:
 
     @cached_property
     def clusters(self) -> Integers:
-        """The clusters of each URL, of shape (urls, 6)."""
-        return np.array([shape.clusters for shape in self.shapes], np.int64).reshape(-1, 6)
+        """The clusters of each URL, of shape (urls, LEVELS)."""
+        return np.array([shape.clusters for shape in self.shapes], np.int64).reshape(-1, LEVELS)
+
+    @cached_property
+    def form(self) -> dict[str, Floats]:
+        """What the form of each URL says of its kind."""
+        columns = np.array([shape.form for shape in self.shapes], np.float32).reshape(-1, len(FORM)).T
+        return dict(zip(FORM, columns, strict=True))
 
     def cluster_names(self, level: int) -> dict[int, str]:
         """The readable names of these URLs' clusters at one level."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresher.models.arrays import Floats, Integers
+from thresher.models.links.matching import topic_terms
 from thresher.models.outcomes import Outcome
 from thresher.models.parsing.document import Link
 from thresher.models.relevance.prior import load_prior
@@ -23,9 +24,11 @@ OUTLINK = np.dtype(
         ("block", "<u2"),
         ("navigation", "?"),
         ("kind", "u1"),
+        ("role", "u1"),
         ("published", "<f8"),  # Zero if unknown.
         ("anchor", "<f4"),  # Similarity of the anchor to the topic,
-        ("context", "<f4"),  # and of the text around it.
+        ("context", "<f4"),  # and of the text around it,
+        ("context_terms", "<f4"),  # and how many of the topic's words that has.
     ]
 )
 # In units of IDF, about two words: a context this short counts for half.
@@ -68,30 +71,31 @@ class LinkReader:
         if not kept:
             return NO_OUTLINKS
         identities, refusals, links = zip(*kept, strict=True)
-        urls, anchors, contexts, blocks, navigation, kinds, published = zip(*links, strict=True)
+        urls, anchors, contexts, blocks, navigation, kinds, published, roles = zip(*links, strict=True)
         rows = np.zeros(len(kept), OUTLINK)
         rows["id"], rows["block"], rows["navigation"], rows["kind"] = identities, blocks, navigation, kinds
-        rows["published"] = [moment or 0 for moment in published]
+        rows["published"], rows["role"] = [moment or 0 for moment in published], roles
         if self._topic and self._classic:
             rows["anchor"], rows["context"] = (
                 self._lexical(self._topic, texts, language) for texts in (anchors, contexts)
             )
         elif self._topic:
             rows["anchor"] = self._similarities(self._topic, [anchor.lower() for anchor in anchors], language)
-            rows["context"] = self._contexts(self._topic, contexts, language)
+            rows["context"], rows["context_terms"] = self._contexts(self._topic, contexts, language)
         return Outlinks(rows, list(urls), list(anchors), list(refusals))
 
     def _lexical(self, topic: Topic, texts: Sequence[str], language: str) -> Floats:
         bags = WordBags(texts, lexicon(language))
         return np.sqrt(bags.cosine(topic.profile(language).keywords.weights_of(bags.terms)))
 
-    def _contexts(self, topic: Topic, texts: Sequence[str], language: str) -> Floats:
-        """The mean similarity of each text's words to the topic, weighted by IDF."""
+    def _contexts(self, topic: Topic, texts: Sequence[str], language: str) -> tuple[Floats, Floats]:
+        """The mean similarity of each text's words to the topic, weighted by IDF, and its count of the topic's words."""
         known = lexicon(language)
         bags = WordBags(texts, known)
         entries, inverse = np.unique(bags.entries, return_inverse=True)
         words = self._similarities(topic, [known.words[entry] for entry in entries.tolist()], language)
-        return bags.total(words[inverse]) / (bags.total(np.ones(len(inverse))) + _CONTEXT_PRIOR)
+        similarity = bags.total(words[inverse]) / (bags.total(np.ones(len(inverse))) + _CONTEXT_PRIOR)
+        return similarity, topic_terms(bags, topic.profile(language).keywords)[0]
 
     def _similarities(self, topic: Topic, texts: Sequence[str], language: str) -> Floats:
         known = self._similarity

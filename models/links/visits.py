@@ -10,24 +10,30 @@ from numpy.typing import NDArray
 
 from thresher.models.arrays import Booleans, Floats, Integers
 from thresher.models.links import shark, traps, tunnels
-from thresher.models.links.clusters import SERIES, url_shape
-from thresher.models.links.evidence import NAVIGATION_WEIGHT, NewLinks
+from thresher.models.links.clusters import LEVELS, SERIES, listing_of, url_shape
+from thresher.models.links.evidence import NAVIGATION_WEIGHT, NewLinks, parent_groups
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.outlinks import OUTLINK, Outlinks
 from thresher.models.links.yields import Yields, link_group, page_tag
+from thresher.models.parsing.document import Role
 from thresher.models.web.urls import origin_of
 
 # The first few links of a page are its closest subjects; this many in, a link counts half as early.
 _EARLY_LINKS = 5
+# On a listing with teasers, any other link is this much a part of the list.
+_ASIDE = 0.25
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Visits:
     """The URLs that a round fetched, what each turned out to be worth, and where it links."""
 
     urls: UrlBatch
-    relevance: Floats
+    relevance: Floats  # What each was worth itself.
+    topicality: Floats  # How far each is about the topic, even if it is a listing. This is what its links inherit.
     closeness: Floats
+    naming: tuple[Floats, Floats]  # How far each is named after the topic: in terms, and under the prior.
+    is_listing: Booleans  # Feeds and sitemaps too.
     outlinks: Sequence[Outlinks]
     is_lesson: Booleans  # A page, or a failure to give one, seen for the first time.
     is_revisit: Booleans
@@ -47,13 +53,20 @@ class Visits:
         """For each link, its URL."""
         return [url for links in self.outlinks for url in links.urls]
 
+    @cached_property
+    def link_anchors(self) -> list[str]:
+        """For each link, its anchor."""
+        return [anchor for links in self.outlinks for anchor in links.anchors]
+
     def new_links(self, *, is_hub: Booleans, is_unknown: Booleans) -> NewLinks:
         """What each link says about its target. `is_unknown` marks the links to URLs never seen before."""
         links, sources, own = self.links, self.sources, self.urls.field
         degrees = np.bincount(sources, minlength=len(self.urls))
         position = np.arange(len(links)) - np.searchsorted(sources, sources)
         weight = np.where(links["navigation"], NAVIGATION_WEIGHT, 1.0)
-        relevance, closeness = self.relevance[sources], self.closeness[sources]
+        relevance, closeness = self.topicality[sources], self.closeness[sources]
+        is_chosen, continues = ~links["navigation"], self._continuations()
+        fresh = np.bincount(sources, is_chosen & is_unknown, len(degrees)) / (np.bincount(sources, is_chosen, len(degrees)) + 1)
         _, block = np.unique(link_group(sources, links["block"]), return_inverse=True)
         values = {
             "links": np.ones(len(links)),
@@ -69,15 +82,26 @@ class Visits:
             "best_context": links["context"],
             "early": weight * relevance / (1 + position / _EARLY_LINKS),
             "published": links["published"],
-            "inherited": shark.inherited(self.relevance, own("inherited"))[sources],
-            "depth": shark.depth_left(self.relevance, own("depth"))[sources],
-            "distance": tunnels.distance_below(self.relevance, own("distance"), is_hub)[sources],
+            "inherited": shark.inherited(self.topicality, own("inherited"))[sources],
+            "depth": shark.depth_left(self.topicality, own("depth"))[sources],
+            "distance": tunnels.distance_below(self.topicality, own("distance"), is_hub)[sources],
             "hops": own("hops")[sources] + 1,
             "chain": self._chains(is_unknown),
+            "in_text": links["role"] == Role.IN_TEXT,
+            "entry": links["role"] == Role.ENTRY,
+            "context_terms": links["context_terms"],
+            "from_listing": weight * self.is_listing[sources],
+            "continues": continues,
+            "fresh": (is_chosen | continues) * fresh[sources],
+            "in_language": np.zeros(len(links)),
+            "other_language": np.zeros(len(links)),
+            **self._listed(np.where(continues, 1, weight), continues),
         }
-        return NewLinks(values, page_tag(self.urls.ids)[sources] * ~links["navigation"], links["block"])
+        return NewLinks(values, page_tag(self.urls.ids)[sources] * (is_chosen | continues), links["block"])
 
-    def yields(self, target_relevance: Floats, target_weight: Floats, *, extends_chain: Booleans) -> Yields:
+    def yields(
+        self, target_relevance: Floats, target_weight: Floats, *, is_unknown: Booleans, extends_chain: Booleans
+    ) -> Yields:
         """What these visits add to the yields.
 
         Each visit counts for its clusters, and for the pages and blocks that led to it. Each page and block
@@ -85,23 +109,52 @@ class Visits:
         A page that everything links to says little about any one of them, so it counts for less.
         """
         lessons = np.flatnonzero(self.is_lesson)
-        evidence, relevance = self.urls.evidence[lessons], self.relevance[lessons]
-        cluster_counts = np.ones((len(lessons), SERIES + 1))
+        evidence = self.urls.evidence[lessons]
+        in_clusters = np.ones((len(lessons), LEVELS))
         # A real section ends in leaves, so only the pages that carry a chain on count toward its share.
         carries_on = np.bincount(self.sources[extends_chain], minlength=len(self.urls))[lessons] > 0
-        cluster_counts[:, SERIES] = (evidence["chain"] >= traps.SUSPECT_CHAIN) & carries_on
-        entries: list[tuple[NDArray[Any], ...]] = [
-            (self.urls.clusters[lessons], relevance[:, None] * cluster_counts, cluster_counts)
-        ]
-        counts = (evidence["parents"] != 0) / np.sqrt(np.maximum(evidence["weight"], 1))[:, None]
-        for groups in link_group(evidence["parents"]), link_group(evidence["parents"], evidence["blocks"]):
-            entries.append((groups, relevance[:, None] * counts, counts))
+        in_clusters[:, SERIES] = (evidence["chain"] >= traps.SUSPECT_CHAIN) & carries_on
+        in_parents = (evidence["parents"] != 0) / np.sqrt(np.maximum(evidence["weight"], 1))[:, None]
+        groups = np.hstack([self.urls.clusters[lessons], *parent_groups(evidence)])
+        counts = np.hstack([in_clusters, in_parents, in_parents])
+        brought = {
+            "total": self.relevance,
+            "count": np.ones(len(self.urls)),
+            "listings": self.is_listing,
+            "closeness": self.closeness,
+            "new_links": np.log1p(np.bincount(self.sources, is_unknown, len(self.urls))),
+        }
+        own = Yields.of(
+            groups[counts > 0], **{name: (values[lessons, None] * counts)[counts > 0] for name, values in brought.items()}
+        )
         known = np.flatnonzero(~np.isnan(target_relevance) & ~self.links["navigation"] & ~self.is_revisit[self.sources])
-        tags, counts = page_tag(self.urls.ids)[self.sources[known]], 1 / np.sqrt(np.maximum(target_weight[known], 1))
-        for groups in link_group(tags), link_group(tags, self.links["block"][known]):
-            entries.append((groups, target_relevance[known] * counts, counts))
-        ids, totals, counts = (np.concatenate([entry[part].ravel() for entry in entries]) for part in range(3))
-        return Yields.of(ids[counts > 0], totals[counts > 0], counts[counts > 0])
+        tags, count = page_tag(self.urls.ids)[self.sources[known]], 1 / np.sqrt(np.maximum(target_weight[known], 1))
+        return own + Yields.of(
+            np.append(link_group(tags), link_group(tags, self.links["block"][known])),
+            total=np.tile(target_relevance[known] * count, 2),
+            count=np.tile(count, 2),
+        )
+
+    def _continuations(self) -> Booleans:
+        """Which links lead from a listing to another of its pages, or to its feed."""
+        continues = np.zeros(len(self.links), bool)
+        for page in np.flatnonzero(self.is_listing).tolist():
+            own, start = listing_of(self.urls.rows[page].url), np.searchsorted(self.sources, page)
+            urls = self.outlinks[page].urls
+            continues[start : start + len(urls)] = [url.startswith(own) and listing_of(url) == own for url in urls]
+        return continues
+
+    def _listed(self, weight: Floats, continues: Booleans) -> dict[str, Floats]:
+        """What each link inherits from a listing. A further page keeps the name of the page that it continues."""
+        sources, own, is_entry = self.sources, self.urls.field, self.links["role"] == Role.ENTRY
+        has_entries = np.bincount(sources, is_entry, len(self.urls)) > 0
+        share = weight * self.is_listing[sources] * np.where(has_entries[sources] & ~is_entry & ~continues, _ASIDE, 1)
+        return {
+            name: share * np.maximum(value, own("continues") * own(name))[sources]
+            for name, value in zip(
+                ("listed_terms", "listed_wording", "listed_topicality"), (*self.naming, self.topicality), strict=True
+            )
+        }
 
     def _chains(self, is_unknown: Booleans) -> Floats:
         """The length of the suspect chain that each link continues, or zero."""

@@ -1,4 +1,4 @@
-"""The yield of a group of links: the mean relevance of those fetched so far.
+"""What the fetched links of a group have brought. Its yield is their mean relevance.
 
 A group is a URL cluster, the links of one page, or those of one DOM block.
 """
@@ -8,9 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from thresher.models.arrays import Floats, Integers, floats, look_up, sum_by
+from thresher.models.arrays import Floats, Integers, find, floats, sum_by
 
 _WHOLE_PAGE = 0xFFFF
+# What is summed over a group's fetched links: their relevance, their number, the listings among them, their closeness
+# to the topic, and the log of how many new links each had.
+SUMS = ("total", "count", "listings", "closeness", "new_links")
 
 
 def page_tag(url_ids: Integers) -> Integers:
@@ -28,23 +31,28 @@ class Yields:
     """Sums for some groups. Any other group has nothing fetched."""
 
     ids: Integers  # Sorted.
-    totals: Floats
-    counts: Floats
+    sums: dict[str, Floats]
 
     @classmethod
-    def of(cls, ids: Integers, totals: Floats, counts: Floats) -> Self:
-        """Add up entries that may repeat a group."""
+    def of(cls, ids: Integers, **sums: Floats) -> Self:
+        """Add up entries that may repeat a group. A sum that is not given is zero."""
         groups, inverse = np.unique(ids, return_inverse=True)
-        return cls(groups, sum_by(inverse, totals, len(groups)), sum_by(inverse, counts, len(groups)))
+        return cls(groups, {name: sum_by(inverse, sums.get(name, np.zeros(len(ids))), len(groups)) for name in SUMS})
 
     def __add__(self, other: Self) -> Self:
-        ids, totals = np.append(self.ids, other.ids), np.append(self.totals, other.totals)
-        return self.of(ids, totals, np.append(self.counts, other.counts))
+        sums = {name: np.append(self.sums[name], other.sums[name]) for name in SUMS}
+        return self.of(np.append(self.ids, other.ids), **sums)
 
-    def count(self, ids: Integers) -> Floats:
-        """How many links of each group were fetched."""
-        return look_up(self.ids, self.counts, ids)
+    def at(self, ids: Integers) -> "GroupSums":
+        """The sums of these groups, in arrays of the shape of `ids`."""
+        places, found = find(self.ids, ids)
+        places = np.where(found, places, -1)
+        return GroupSums({name: np.append(values, 0)[places] for name, values in self.sums.items()})
 
-    def smoothed(self, ids: Integers, prior: Floats | float, strength: float) -> Floats:
-        """Each group's yield, as if it also had `strength` pages of relevance `prior`."""
-        return floats((look_up(self.ids, self.totals, ids) + strength * prior) / (self.count(ids) + strength))
+
+class GroupSums(dict[str, Floats]):
+    """Each of `SUMS` for some groups."""
+
+    def mean(self, name: str, prior: Floats | float, strength: float) -> Floats:
+        """The mean over each group's links, as if it also had `strength` links of value `prior`."""
+        return floats((self[name] + strength * prior) / (self["count"] + strength))

@@ -6,18 +6,19 @@ from typing import Self
 import numpy as np
 
 from thresher.models.arrays import Floats, pack_arrays, unpack_arrays
+from thresher.models.ranking.parts import ESTIMATED
 from thresher.models.relevance.prior import DIMENSIONS
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.models.ridge import Ridge, predict
 
 # The crawl counts as lost or not by this many of its latest pages.
 _RECENT_PAGES = 20
-# With this many relevant pages, it knows what it is looking for.
-_FOUND = 20
+# The closeness that the crawl has reached is the mean of this many best pages.
+_CLOSEST_PAGES = 5
 # Lessons fade over about this many pages, since the crawl moves on to other sites.
 _MEMORY = 5_000
 _WORDING_PENALTY = 1.0
-# High: the fixed weights are good, and a few dozen noisy pages should barely move them.
+# High: the fitted model is good, and a few dozen noisy pages should barely move them.
 _RESIDUAL_PENALTY = 100.0
 
 
@@ -28,14 +29,15 @@ class Learner:
     wording: Ridge  # From a link's anchor and URL to the relevance of its page.
     residual: Ridge  # From the parts of a link's score to how far off the score was.
     recent: Floats
+    closest: Floats  # The closeness of the crawl's closest pages.
     pages: float = 0.0
     total_relevance: float = 0.0
     relevant_pages: float = 0.0
 
     @classmethod
-    def untrained(cls, parts: int) -> Self:
-        """The learner of a crawl that has fetched nothing, for a strategy with this many parts."""
-        return cls(Ridge.empty(DIMENSIONS), Ridge.empty(parts), np.zeros(0))
+    def untrained(cls) -> Self:
+        """The learner of a crawl that has fetched nothing."""
+        return cls(Ridge.empty(DIMENSIONS), Ridge.empty(len(ESTIMATED)), np.zeros(0), np.zeros(0))
 
     @property
     def mean_relevance(self) -> float:
@@ -48,16 +50,16 @@ class Learner:
         return 1 - min(1.0, 2 * float(np.clip((self.recent - 0.35) / 0.3, 0, 1).sum()) / max(len(self.recent), 1))
 
     @property
-    def phases(self) -> tuple[float, float, float]:
-        """How far the crawl is harvesting, searching and depleted. They add up to one."""
-        has_found = min(1.0, self.relevant_pages / _FOUND)
-        return 1 - self.lost, self.lost * (1 - has_found), self.lost * has_found
+    def best_closeness(self) -> float:
+        """How close to the topic the crawl has come."""
+        return float(self.closest.sum()) / _CLOSEST_PAGES
 
-    def count(self, relevance: Floats) -> Self:
+    def count(self, relevance: Floats, closeness: Floats) -> Self:
         """The learner after these pages were fetched."""
         return replace(
             self,
             recent=np.append(self.recent, relevance)[-max(_RECENT_PAGES, len(relevance)) :],
+            closest=np.sort(np.append(self.closest, closeness))[-_CLOSEST_PAGES:],
             pages=self.pages + len(relevance),
             total_relevance=self.total_relevance + float(relevance.sum()),
             relevant_pages=self.relevant_pages + float((relevance >= RELEVANT).sum()),
@@ -87,6 +89,7 @@ class Learner:
                 "wording": self.wording.moments,
                 "residual": self.residual.moments,
                 "recent": self.recent,
+                "closest": self.closest,
                 "totals": totals,
             }
         )
@@ -95,7 +98,7 @@ class Learner:
     def unpack(cls, packed: bytes) -> Self:
         """The reverse of `pack`."""
         arrays = unpack_arrays(packed)
-        return cls(Ridge(arrays["wording"]), Ridge(arrays["residual"]), arrays["recent"], *arrays["totals"].tolist())
+        return cls(Ridge(arrays["wording"]), Ridge(arrays["residual"]), arrays["recent"], arrays["closest"], *arrays["totals"].tolist())
 
 
 def _keep(pages: int) -> float:

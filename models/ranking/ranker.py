@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from thresher.models.arrays import Floats
+from thresher.models.arrays import Floats, sigmoid
 from thresher.models.links import traps
 from thresher.models.links.clusters import SERIES
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.selection import SEED_PRIORITY
 from thresher.models.links.visits import Visits
 from thresher.models.ranking.learner import Learner
+from thresher.models.ranking.parts import ESTIMATED
 from thresher.models.ranking.signals import Signals
-from thresher.models.ranking.strategies import Strategy, expected_relevance
+from thresher.models.ranking.strategies import Strategy
 from thresher.models.ranking.wording import Wording
 
 
@@ -18,9 +19,9 @@ def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floa
     """The priority of each URL, and the shares of shape (urls, parts) that it came from."""
     urls = signals.urls
     shares = np.column_stack(strategy.shares(signals))
-    priority = strategy.priority(signals, shares)
+    priority = strategy.priority(shares)
     if strategy.holds_traps:
-        in_series = signals.yields.count(urls.clusters[:, SERIES])
+        in_series = signals.yields.at(urls.clusters[:, SERIES])["count"]
         priority = traps.hold_back(priority, urls.field("chain"), in_series, crawl_size=crawl_size)
     is_seed, attempts = np.array([(row.is_seed, row.attempts) for row in urls.rows]).T
     return np.where(is_seed, SEED_PRIORITY, priority) * 0.5 ** np.minimum(attempts, 20), shares
@@ -31,7 +32,7 @@ def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
     lessons = np.flatnonzero(visits.is_lesson)
     if not len(lessons):
         return learner
-    learner = learner.count(visits.relevance[lessons])
+    learner = learner.count(visits.relevance[lessons], visits.closeness[lessons])
     if not strategy.learns:
         return learner
     rows = [visits.urls.rows[lesson] for lesson in lessons]
@@ -42,9 +43,10 @@ def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
         for row, lesson in zip(rows, lessons, strict=True)
         if row.shares and len(row.shares) == size and not row.is_seed
     ]
-    if not ranked:
+    if not ranked or strategy.name != "thresher":
         return learner
     shares = np.frombuffer(b"".join(packed for packed, _ in ranked), "<f2").reshape(len(ranked), -1).astype(np.float32)
+    estimated = shares[:, : len(ESTIMATED)]
     return learner.learn_residual(
-        shares, visits.relevance[[lesson for _, lesson in ranked]] - expected_relevance(shares)
+        estimated, visits.relevance[[lesson for _, lesson in ranked]] - sigmoid(estimated.sum(axis=1))
     )

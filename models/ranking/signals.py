@@ -1,5 +1,6 @@
 """Every signal about a batch of waiting links. Strategies compose these, and pay only for those they read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,9 +8,12 @@ import numpy as np
 
 from thresher.models.arrays import Floats, Integers, floats, look_up
 from thresher.models.links import clusters
+from thresher.models.links.evidence import parent_groups
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.hits import LinkAnalysis
-from thresher.models.links.yields import Yields, link_group
+from thresher.models.links.matching import topic_terms
+from thresher.models.links.yields import GroupSums, Yields
+from thresher.models.parsing.document import Kind
 from thresher.models.ranking.learner import Learner
 from thresher.models.ranking.wording import Wording
 from thresher.models.relevance.prior import DIMENSIONS, load_prior
@@ -24,8 +28,7 @@ _HIGHEST_IDF = 7.0
 
 def groups_of(urls: UrlBatch) -> Integers:
     """The groups whose yields the signals of these URLs need."""
-    parents, blocks = urls.evidence["parents"], urls.evidence["blocks"]
-    return np.unique(np.hstack([urls.clusters, link_group(parents), link_group(parents, blocks)]))
+    return np.unique(np.hstack([urls.clusters, *parent_groups(urls.evidence)]))
 
 
 @dataclass(frozen=True)
@@ -38,204 +41,118 @@ class Signals:
     yields: Yields
     links: LinkAnalysis
 
-    # The link's own words, against the topic.
+    def table(self, names: Sequence[str]) -> Floats:
+        """Some signals side by side, of shape (urls, names)."""
+        table = np.empty((len(names), len(self.urls)), np.float32)
+        for row, name in zip(table, names, strict=True):
+            row[:] = getattr(self, name)
+        return table.T
 
     @cached_property
     def wording(self) -> Floats:
-        """The cosine of the anchor and the end of the URL with the topic."""
         return self._against_topic[:, 0]
 
     @property
-    def strong_wording(self) -> Floats:
-        """The part of `wording` above what chance gives."""
-        return floats(np.maximum(self.wording - 0.2, 0))
-
-    @property
     def facet(self) -> Floats:
-        """The best cosine with any one word of the topic."""
         best: Floats = self._against_topic[:, 1:].max(axis=1, initial=-1)
         return best
 
-    @property
-    def best_anchor(self) -> Floats:
-        """The best similarity among the anchors of all links to the URL."""
-        return np.maximum(self.urls.field("best_anchor"), 0)
-
-    @property
-    def anchor_terms(self) -> Floats:
-        """The root of the anchor's TF-IDF cosine with the topic."""
-        return self._topic_terms(self._words.anchor_words)
-
-    @property
-    def url_terms(self) -> Floats:
-        """The same for the words of the URL."""
-        return self._topic_terms(self._words.url_words)
-
-    @property
-    def anchor_rarity(self) -> Floats:
-        """Rare words name specific pages; common ones name broad pages, which lead to many others."""
-        return self._words.anchor_words.mean_idf() / _HIGHEST_IDF
-
-    # The link's own words, against what the crawl has learned.
+    lead = property(lambda s: s._against_topic[:, min(1, s._against_topic.shape[1] - 1)])
+    best_anchor = property(lambda s: np.maximum(s.urls.field("best_anchor"), 0))
+    _anchor_terms = cached_property(lambda s: s._topic_terms(s._words.anchor_words))
+    _name_terms = cached_property(lambda s: s._topic_terms(s._words.name_words))
+    anchor_terms = property(lambda s: s._anchor_terms[0])
+    anchor_precision = property(lambda s: s._anchor_terms[1])
+    name_terms = property(lambda s: s._name_terms[0])
+    name_precision = property(lambda s: s._name_terms[1])
+    url_terms = property(lambda s: s._topic_terms(s._words.url_words)[0])
+    anchor_rarity = property(lambda s: s._words.anchor_words.mean_idf() / _HIGHEST_IDF)
 
     @property
     def learned_wording(self) -> Floats:
-        """The cosine with what sets the relevant pages apart."""
         feedback = self.scorer.feedback
         return feedback.confidence * self._words.whole @ feedback.contrast.prior if feedback else self._zeros
 
-    @property
-    def learned_anchor_terms(self) -> Floats:
-        """The anchor's terms against those that set the relevant pages apart."""
-        return self._learned_terms(self._words.anchor_words)
-
-    @property
-    def learned_url_terms(self) -> Floats:
-        """The same for the words of the URL."""
-        return self._learned_terms(self._words.url_words)
-
-    @property
-    def similar_links(self) -> Floats:
-        """How links with similar words have done."""
-        return self.learner.judge_wording(self._words.whole)
-
-    # The text around the link.
-
-    @property
-    def context(self) -> Floats:
-        """The similarity to the topic of the words on either side."""
-        return self._mean("context")
-
-    @property
-    def neighbours(self) -> Floats:
-        """The similarity to the topic of the anchors in the same DOM block."""
-        return self._mean("neighbours")
-
-    # The pages that link there.
-
-    @property
-    def parents_mean(self) -> Floats:
-        """Their mean relevance."""
-        return self.urls.field("relevance") / (self.urls.field("weight") + 0.5)
-
-    @property
-    def parents_best(self) -> Floats:
-        """Their best relevance."""
-        return self.urls.field("best_relevance")
-
-    @property
-    def parents_closeness(self) -> Floats:
-        """Their mean closeness to the topic."""
-        return self._mean("closeness")
-
-    @property
-    def closest_parent(self) -> Floats:
-        """Their best closeness."""
-        return self.urls.field("best_closeness")
-
-    @property
-    def relevant_inlinks(self) -> Floats:
-        """The log of the number of relevant ones."""
-        return np.log1p(self.urls.field("relevance"))
-
-    @property
-    def irrelevant_inlinks(self) -> Floats:
-        """The log of the number of irrelevant ones."""
-        return np.log1p(np.maximum(self.urls.field("weight") - self.urls.field("relevance"), 0))
-
-    @property
-    def early(self) -> Floats:
-        """Whether a relevant page has it among its first links."""
-        return self.urls.field("early")
-
-    @property
-    def navigation(self) -> Floats:
-        """The share of its links that stand in menus."""
-        return 1 - self.urls.field("weight") / np.maximum(self.urls.field("links"), 1)
-
-    @property
-    def crowding(self) -> Floats:
-        """The log of how many other links those pages have."""
-        return self._mean("degree") / 4
-
-    # How the links beside it have done.
-
-    @property
-    def hub_yield(self) -> Floats:
-        """The yield of the other links on the same pages."""
-        return self._over_parents(self._hub_yields)
-
-    @property
-    def block_yield(self) -> Floats:
-        """The yield of the other links in the same DOM blocks."""
-        return self._over_parents(self._block_yields)
-
-    @property
-    def best_block_yield(self) -> Floats:
-        """The yield of its best block."""
-        best: Floats = (self._block_yields * (self.urls.evidence["parents"] != 0)).max(axis=1)
-        return best
-
-    @property
-    def authority(self) -> Floats:
-        """Its HITS authority."""
-        return look_up(self.links.targets, self.links.authorities, self.urls.ids)
-
-    # Where it stands.
+    learned_anchor_terms = property(lambda s: s._learned_terms(s._words.anchor_words))
+    learned_url_terms = property(lambda s: s._learned_terms(s._words.url_words))
+    similar_links = property(lambda s: s.learner.judge_wording(s._words.whole))
+    context = property(lambda s: s._mean("context"))
+    best_context = property(lambda s: s.urls.field("best_context"))
+    context_terms = property(lambda s: s.urls.field("context_terms"))
+    neighbours = property(lambda s: s._mean("neighbours"))
+    parents_mean = property(lambda s: s.urls.field("relevance") / (s.urls.field("weight") + 0.5))
+    parents_best = property(lambda s: s.urls.field("best_relevance"))
+    parents_closeness = property(lambda s: s._mean("closeness"))
+    closest_parent = property(lambda s: s.urls.field("best_closeness"))
+    parent_gap = property(lambda s: s.closest_parent / max(s.learner.best_closeness, 0.1))
+    relevant_inlinks = property(lambda s: np.log1p(s.urls.field("relevance")))
+    irrelevant_inlinks = property(lambda s: np.log1p(np.maximum(s.urls.field("weight") - s.urls.field("relevance"), 0)))
+    early = property(lambda s: s.urls.field("early"))
+    in_text = property(lambda s: s.urls.field("in_text"))
+    navigation = property(lambda s: 1 - s.urls.field("weight") / np.maximum(s.urls.field("links"), 1))
+    crowding = property(lambda s: s._mean("degree") / 4)
+    repetition = property(lambda s: np.minimum(s.urls.field("links") / (s._clusters[clusters.HOST]["count"] + 2), 1))
+    from_listing = property(lambda s: s.urls.field("from_listing"))
+    is_entry = property(lambda s: s.urls.field("entry"))
+    listed_terms = property(lambda s: s.urls.field("listed_terms"))
+    listed_wording = property(lambda s: s.urls.field("listed_wording"))
+    listed_topicality = property(lambda s: s.urls.field("listed_topicality"))
+    continues = property(lambda s: s.urls.field("continues"))
+    fresh = property(lambda s: s.urls.field("fresh"))
+    hub_yield = property(lambda s: s._over_parents(s._hub_yields))
+    hub_tried = property(lambda s: s._over_parents(np.log1p(s._hubs["count"])))
+    block_yield = property(lambda s: s._over_parents(s._block_yields))
+    best_block_yield = property(lambda s: (s._block_yields * (s.urls.evidence["parents"] != 0)).max(axis=1))
+    block_tried = property(lambda s: s._over_parents(np.log1p(s._blocks["count"])))
+    block_listings = property(lambda s: s._over_parents(s._blocks.mean("listings", 0, 1)))
+    authority = property(lambda s: look_up(s.links.targets, s.links.authorities, s.urls.ids))
 
     @cached_property
     def cluster_yield(self) -> Floats:
-        """The yield of its narrowest cluster, smoothed toward each wider one in turn."""
         estimate = self._zeros + self.learner.mean_relevance
         for level in clusters.NESTED:
-            estimate = self.yields.smoothed(self.urls.clusters[:, level], estimate, _CLUSTER_PRIOR)
+            estimate = self._clusters[level].mean("total", estimate, _CLUSTER_PRIOR)
         return estimate
 
     @property
-    def log_cluster_yield(self) -> Floats:
-        """The same on a scale that tells poor clusters from barren ones."""
-        return floats(np.log(self.cluster_yield + 0.02) / 3)
+    def cluster_closeness(self) -> Floats:
+        estimate = self._zeros + self.learner.best_closeness / 2
+        for level in clusters.NESTED:
+            estimate = self._clusters[level].mean("closeness", estimate, _CLUSTER_PRIOR)
+        return estimate
 
-    @property
-    def host_yield(self) -> Floats:
-        """The yield of its host, which a few pages do not yet prove."""
-        return self.yields.smoothed(self.urls.clusters[:, clusters.HOST], 0.1, 5)
-
-    @property
-    def layout_yield(self) -> Floats:
-        """How URLs with the same layout have done on all hosts, against the crawl's mean."""
-        mean = self.learner.mean_relevance
-        return self.yields.smoothed(self.urls.clusters[:, clusters.LAYOUT], mean, 3) - mean
-
-    @property
-    def new_folder(self) -> Floats:
-        """How little its folder has been tried."""
-        return floats(1 / np.sqrt(1 + self.yields.count(self.urls.clusters[:, clusters.FOLDER])))
-
-    @property
-    def new_host(self) -> Floats:
-        """How little its host has been tried."""
-        return floats(1 / np.sqrt(1 + self.yields.count(self.urls.clusters[:, clusters.HOST])))
-
-    @property
-    def is_index(self) -> Floats:
-        """Whether it is the front page of a folder."""
-        return np.array([shape.is_index for shape in self.urls.shapes], float)
-
-    @property
-    def shallowness(self) -> Floats:
-        """How near its path is to the host's root."""
-        return floats(1 / (1 + np.array([shape.depth for shape in self.urls.shapes], float)))
-
-    @property
-    def distance(self) -> Floats:
-        """How deep in a tunnel it lies."""
-        return np.minimum(self.urls.field("distance"), 4) / 4
-
-    @property
-    def near_seed(self) -> Floats:
-        """One over the steps from a seed."""
-        return 1 / np.maximum(self.urls.field("hops"), 1)
+    log_cluster_yield = property(lambda s: np.log(s.cluster_yield + 0.02) / 3)
+    host_yield = property(lambda s: s._clusters[clusters.HOST].mean("total", 0.1, 5))
+    host_closeness = property(lambda s: s._clusters[clusters.HOST].mean("closeness", 0.1, 1))
+    layout_yield = property(lambda s: s._clusters[clusters.LAYOUT].mean("total", s.learner.mean_relevance, 3) - s.learner.mean_relevance)
+    template_yield = property(lambda s: s._clusters[clusters.TEMPLATE].mean("total", s.host_yield, 2) - s.host_yield)
+    template_listings = property(lambda s: s._clusters[clusters.TEMPLATE].mean("listings", 0.3, 1))
+    template_new_links = property(lambda s: s._clusters[clusters.TEMPLATE].mean("new_links", 2, 1))
+    is_feed = property(lambda s: s.urls.kinds == Kind.FEED)
+    is_sitemap = property(lambda s: s.urls.kinds == Kind.SITEMAP)
+    is_index = property(lambda s: s.urls.form["is_index"])
+    is_further_page = property(lambda s: s.urls.form["page_number"] > 0)
+    page_depth = property(lambda s: np.log1p(np.minimum(s.urls.form["page_number"], 20)))
+    in_taxonomy = property(lambda s: s.urls.form["in_taxonomy"])
+    is_directory = property(lambda s: s.urls.form["is_directory"])
+    is_archive = property(lambda s: s.urls.form["is_archive"])
+    is_dated = property(lambda s: s.urls.form["is_dated"])
+    name_length = property(lambda s: np.log1p(s.urls.form["name_length"]))
+    anchor_length = property(lambda s: np.log1p([len(row.anchor.encode(errors="replace")) for row in s.urls.rows]))
+    new_folder = property(lambda s: s._untried(clusters.FOLDER))
+    new_section = property(lambda s: s._untried(clusters.TOP_FOLDER))
+    new_template = property(lambda s: s._untried(clusters.TEMPLATE))
+    new_host = property(lambda s: s._untried(clusters.HOST))
+    host_share = property(lambda s: np.minimum(s._clusters[clusters.HOST]["count"] / (s.learner.pages + 1), 1))
+    shallowness = property(lambda s: 1 / (1 + s.urls.form["folders"]))
+    distance = property(lambda s: np.minimum(s.urls.field("distance"), 4) / 4)
+    near_seed = property(lambda s: 1 / np.maximum(s.urls.field("hops"), 1))
+    crawl_size = property(lambda s: np.log1p(min(s.learner.pages, 200)))
+    found = property(lambda s: np.log1p(min(s.learner.total_relevance, 100)))
+    recent_yield = property(lambda s: s.learner.recent.sum() / max(len(s.learner.recent), 1))
+    mean_yield = property(lambda s: s.learner.mean_relevance)
+    confidence = property(lambda s: s.scorer.feedback.confidence if s.scorer.feedback else 0)
+    best_found = property(lambda s: s.learner.best_closeness)
 
     @cached_property
     def _zeros(self) -> Floats:
@@ -255,19 +172,32 @@ class Signals:
         return self._words.specific @ queries.T
 
     @cached_property
+    def _clusters(self) -> list[GroupSums]:
+        return [self.yields.at(level) for level in self.urls.clusters.T]
+
+    @cached_property
+    def _hubs(self) -> GroupSums:
+        return self.yields.at(parent_groups(self.urls.evidence)[0])
+
+    @cached_property
+    def _blocks(self) -> GroupSums:
+        return self.yields.at(parent_groups(self.urls.evidence)[1])
+
+    @cached_property
     def _hub_yields(self) -> Floats:
-        return self.yields.smoothed(link_group(self.urls.evidence["parents"]), self.learner.mean_relevance / 2, 1)
+        return self._hubs.mean("total", self.learner.mean_relevance / 2, 1)
 
     @cached_property
     def _block_yields(self) -> Floats:
-        return self.yields.smoothed(
-            link_group(self.urls.evidence["parents"], self.urls.evidence["blocks"]), self._hub_yields, 1
-        )
+        return self._blocks.mean("total", self._hub_yields, 1)
 
-    def _topic_terms(self, words: WordBags) -> Floats:
+    def _untried(self, level: int) -> Floats:
+        return floats(1 / np.sqrt(1 + self._clusters[level]["count"]))
+
+    def _topic_terms(self, words: WordBags) -> tuple[Floats, Floats]:
         if not self.scorer.topic:
-            return self._zeros
-        return np.sqrt(words.cosine(self.scorer.topic.profile(self.scorer.language).keywords.weights_of(words.terms)))
+            return self._zeros, self._zeros
+        return topic_terms(words, self.scorer.topic.profile(self.scorer.language).keywords)
 
     def _learned_terms(self, words: WordBags) -> Floats:
         if not (feedback := self.scorer.feedback):

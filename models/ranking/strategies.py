@@ -10,7 +10,8 @@ from thresher.models.links import shark, tunnels
 from thresher.models.links.clusters import FOLDER
 from thresher.models.parsing.dates import date_in_url
 from thresher.models.parsing.document import Kind
-from thresher.models.ranking import weights
+from thresher.models.ranking.link_model import LinkModel, load_link_model
+from thresher.models.ranking.worth import worth_shares
 from thresher.models.ranking.parts import PARTS
 from thresher.models.ranking.signals import Signals
 from thresher.models.relevance.topic import classic_relevance
@@ -26,7 +27,7 @@ class Strategy:
 
     name: str
     shares: Callable[[Signals], list[Floats]]  # One array for each of `parts`.
-    priority: Callable[[Signals, Floats], Floats] = lambda _, shares: shares.sum(axis=1)
+    priority: Callable[[Floats], Floats] = lambda shares: shares.sum(axis=1)
     prunes: Callable[[Signals, Floats], Booleans] = lambda _, priority: np.zeros(len(priority), bool)
     classic: bool = False  # Pages and links are scored by TF-IDF cosine alone.
     adapts: bool = True  # What one round finds changes the order of the next, so small rounds pay.
@@ -91,48 +92,19 @@ def _watch(signals: Signals) -> list[Floats]:
     return [0.95 * is_feed, ~is_feed * is_dated * (0.5 + published / 1e10), ~is_feed * ~is_dated * undated]
 
 
-def weighted(table: Mapping[str, Mapping[str, tuple[float, float, float]]]) -> Strategy:
-    """The default strategy, for a table of weights such as `weights.WEIGHTS`."""
-
-    def shares(signals: Signals) -> list[Floats]:
-        phases, none = signals.learner.phases, np.zeros(len(signals.urls))
-        return [
-            sum(
-                (float(np.dot(by_phase, phases)) * getattr(signals, name) for name, by_phase in table[part].items()),
-                none,
-            )
-            for part in PARTS["thresher"]
-        ]
-
-    return Strategy(name="thresher", shares=shares, priority=_learned_priority, prunes=_tunnels, learns=True)
-
-
-def expected_relevance(shares: Floats) -> Floats:
-    """What the fixed weights expect of links with these shares."""
-    return sigmoid(weights.SCALE * shares.sum(axis=1) + weights.OFFSET)
-
-
-def _learned_priority(signals: Signals, shares: Floats) -> Floats:
-    odds = weights.SCALE * shares.sum(axis=1) + weights.OFFSET + weights.LEARNED * signals.learner.correction(shares)
-    # While the crawl is lost, each round should try several folders, not the ten best links of one.
-    odds -= (
-        weights.SPREAD
-        * signals.learner.lost
-        * np.log1p(np.minimum(_rank_within(signals.urls.clusters[:, FOLDER], odds), 20))
+def fitted(model: Callable[[], LinkModel]) -> Strategy:
+    """The default strategy, with the link model that a function gives."""
+    return Strategy(
+        name="thresher",
+        shares=lambda signals: worth_shares(model(), signals),
+        priority=lambda shares: sigmoid(shares.sum(axis=1)),
+        prunes=_tunnels,
+        learns=True,
     )
-    # A feed or a sitemap costs a request and is no harvest itself, so it waits until its host has proved rich.
-    return np.where(signals.urls.kinds == Kind.PAGE, sigmoid(odds), 0.6 * signals.host_yield)
-
-
-def _rank_within(groups: Integers, scores: Floats) -> Floats:
-    order = np.lexsort((-scores, groups))
-    ranks = np.empty(len(order))
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return ranks
 
 
 _ALL = (
-    weighted(weights.WEIGHTS),
+    fitted(load_link_model),
     Strategy(name="improved-shark", shares=_improved_shark, prunes=_tunnels),
     Strategy(name="content-link", shares=_content_link, prunes=_tunnels),
     Strategy(

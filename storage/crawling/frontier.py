@@ -89,7 +89,7 @@ def rerank(connection: Connection, rows: Sequence[KnownUrl]) -> None:
             connection,
             urls,
             IS_OPEN,
-            **{name: columns[name] for name in ("id", "evidence", "state", "priority", "shares")},
+            **{name: columns[name] for name in ("id", "anchor", "evidence", "state", "priority", "shares")},
         )
         hosts.refresh(connection, {host_of(row.url) for row in rows})
 

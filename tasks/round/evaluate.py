@@ -23,6 +23,7 @@ from thresher.models.ranking.learner import Learner
 from thresher.models.ranking.ranker import learn, rank
 from thresher.models.ranking.signals import Signals, groups_of
 from thresher.models.ranking.strategies import Strategy
+from thresher.models.ranking.wording import naming
 from thresher.storage import Connection, facts
 from thresher.storage.corpus import graph, pages
 from thresher.storage.crawl import Crawl
@@ -61,7 +62,7 @@ class Evaluation:
 def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluation:
     """Update the evidence, the yields, the hubs and the learner, and rank links with them."""
     with crawl.database.reading() as connection:
-        visits = _visits(connection, scored.pages)
+        visits = _visits(connection, scored)
         ids, target = np.unique(visits.links["id"], return_inverse=True)
         swept, sweep = frontier.sweep(connection, _SWEEP)
         head = frontier.head(connection, max(_HEAD, len(scored.pages))) if strategy.adapts else ()
@@ -74,7 +75,7 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
             [row for row in new if row.state == State.WAITING],
             UrlBatch(row for row in new if row.state != State.WAITING),
         )
-        urls = UrlBatch(waiting + [row for row in stored if row.state in _OPEN])
+        urls = UrlBatch(waiting + _with_anchors([row for row in stored if row.state in _OPEN], visits))
         links = visits.new_links(
             is_hub=np.array([hubs.get(row.id, 0) >= HUB for row in visits.urls.rows], bool),
             is_unknown=is_unknown[target],
@@ -84,9 +85,9 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
         has_new_links, _ = (_fold(batch, visits, links, counts) for batch in (urls, skipped))
 
         extends_chain = is_unknown[target] & (links.values["chain"] > 0)
-        added = visits.yields(*_worth_of_fetched(connection, visits, stored), extends_chain=extends_chain)
+        added = visits.yields(*_worth_of_fetched(connection, visits, stored), is_unknown=is_unknown[target], extends_chain=extends_chain)
         packed = facts.read_bytes(connection, facts.Fact.LEARNER)
-        learner = learn(strategy, Learner.unpack(packed) if packed else Learner.untrained(len(strategy.parts)), visits)
+        learner = learn(strategy, Learner.unpack(packed) if packed else Learner.untrained(), visits)
         known_yields = added if strategy.classic else yields.read(connection, groups_of(urls)) + added
     signals = Signals(urls, scored.scorer, learner, known_yields, analysis)
     size = max(int(learner.pages), min(crawl.settings.max_pages, 1_000))
@@ -113,35 +114,41 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
     )
 
 
-def _visits(connection: Connection, judged: Sequence[Judged]) -> Visits:
+def _visits(connection: Connection, scored: Scored) -> Visits:
+    judged = scored.pages
     rows = {row.id: row for row in frontier.known(connection, [one.reading.url_id for one in judged])}
     urls = UrlBatch(rows[one.reading.url_id] for one in judged)
     outcomes = [one.reading.outcome for one in judged]
     is_source = np.array([one.reading.kind is not Kind.PAGE for one in judged], bool)
     # Copies are no harvest, and must not make their cluster or their links look good.
-    relevance = np.array([one.relevance * one.is_harvest for one in judged], float)
+    topicality = np.array([one.relevance * one.is_harvest for one in judged], float)
+    is_listing = np.array([bool(one.reading.page and one.reading.page.is_listing) for one in judged], bool)
+    relevance = topicality * (1 - 0.9 * is_listing)
     if is_source.any():
-        host_yield = yields.read(connection, urls.clusters[:, HOST]).smoothed(urls.clusters[:, HOST], _UNTRIED_HOST, 2)
-        relevance = np.where(is_source, host_yield, relevance)
+        hosts = urls.clusters[:, HOST]
+        host_yield = yields.read(connection, hosts).at(hosts).mean("total", _UNTRIED_HOST, 2)
+        topicality = np.where(is_source, host_yield, topicality)
     is_revisit = np.array([one.is_revisit for one in judged], bool)
     teaches = [
         one.fetched.fetch.was_requested and outcome is not Outcome.REDIRECT and not outcome.is_transient
         for one, outcome in zip(judged, outcomes, strict=True)
     ]
-    closeness = np.array([one.closeness for one in judged], float)
     return Visits(
-        urls,
-        relevance,
-        closeness,
-        [one.reading.links for one in judged],
-        np.array(teaches, bool) & ~is_source & ~is_revisit,
-        is_revisit,
+        urls=urls,
+        relevance=relevance,
+        topicality=topicality,
+        closeness=np.array([one.closeness for one in judged], float),
+        naming=naming(urls, [one.reading.page.title if one.reading.page else "" for one in judged], scored.scorer),
+        is_listing=is_listing | is_source,
+        outlinks=[one.reading.links for one in judged],
+        is_lesson=np.array(teaches, bool) & ~is_source & ~is_revisit,
+        is_revisit=is_revisit,
     )
 
 
 def _new_urls(visits: Visits, ids: Integers, target: Integers, is_unknown: Booleans) -> list[KnownUrl]:
     """A row for each URL met for the first time, from the first link that has an anchor of an author's own."""
-    anchors = [anchor for links in visits.outlinks for anchor in links.anchors]
+    anchors = visits.link_anchors
     refusals = [refusal for links in visits.outlinks for refusal in links.refusals]
     fresh = np.flatnonzero(is_unknown[target])
     is_poor = visits.links["navigation"][fresh] | np.array([not anchors[link] for link in fresh.tolist()], bool)
@@ -162,6 +169,14 @@ def _new_urls(visits: Visits, ids: Integers, target: Integers, is_unknown: Boole
         )
         for link, url_id, kind, parent in zip(*(column.tolist() for column in columns), strict=True)
     ]
+
+
+def _with_anchors(rows: list[KnownUrl], visits: Visits) -> list[KnownUrl]:
+    """Give the URLs that have no anchor yet, such as those from a sitemap, one from the round's links."""
+    if all(row.anchor for row in rows):
+        return rows
+    anchors = dict(zip(visits.links["id"].tolist(), visits.link_anchors, strict=True))
+    return [row if row.anchor or row.id not in anchors else row._replace(anchor=anchors[row.id]) for row in rows]
 
 
 def _fold(urls: UrlBatch, visits: Visits, links: NewLinks, counts: Booleans) -> Booleans:
@@ -187,7 +202,7 @@ def _worth_of_fetched(connection: Connection, visits: Visits, stored: Sequence[K
 
 
 def _analyse(connection: Connection, visits: Visits, judged: Sequence[Judged]) -> tuple[dict[int, float], LinkAnalysis]:
-    best = np.argsort(-visits.relevance)[:_HITS_NEW].tolist()
+    best = np.argsort(-visits.topicality)[:_HITS_NEW].tolist()
     parents = {parent for index in best if (parent := visits.urls.rows[index].parent)}
     nodes = {
         page.url_id: page for page in graph.neighbourhood(connection, parents, relevant=_HITS_RELEVANT, hubs=_HITS_HUBS)

@@ -1,0 +1,52 @@
+"""The fitted estimates of what a link is worth: what it brings now, and what it opens up."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from thresher.models.arrays import Floats, floats, pack_arrays, unpack_arrays
+from thresher.models.ranking.network import Network
+
+FILE = "link_model.npz"
+# An input this many standard deviations from the mean counts as no further, so an unusual site cannot swamp the rest.
+_FURTHEST = 5.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LinkModel:
+    """`python -m fitting.ranking` makes it."""
+
+    signals: Sequence[str]
+    mean: Floats
+    scale: Floats
+    wanted: Network  # The log-odds that the link is a wanted document.
+    opens: Network  # The log of how many wanted documents it would lead to that nothing yet points out.
+
+    def inputs(self, values: Floats) -> Floats:
+        """Signals of shape (urls, signals), standardised for the networks."""
+        return floats(np.clip((values - self.mean) / self.scale, -_FURTHEST, _FURTHEST).astype(np.float32))
+
+    def pack(self) -> bytes:
+        """The model as an .npz file."""
+        fields = asdict(self)
+        nested = {f"{name}.{part}": array for name in ("wanted", "opens") for part, array in fields.pop(name).items()}
+        return pack_arrays(fields | nested)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        """The reverse of `pack`."""
+        arrays = unpack_arrays(packed)
+        wanted, opens = (Network(*(arrays[f"{name}.{part}"] for part in Network.__slots__)) for name in ("wanted", "opens"))
+        return cls(
+            signals=arrays["signals"].tolist(), mean=arrays["mean"], scale=arrays["scale"], wanted=wanted, opens=opens
+        )
+
+
+@cache
+def load_link_model() -> LinkModel:
+    """The model that ships."""
+    return LinkModel.unpack(Path(__file__).with_name(FILE).read_bytes())
