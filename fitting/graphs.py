@@ -28,6 +28,7 @@ class Graph:
         addresses = cache.addresses(web)
         self._nodes = {(host, path[:-1]): node for node, (host, path) in enumerate(addresses) if path[-1] == "/"}
         self._nodes |= {address: node for node, address in enumerate(addresses)}
+        self.hosts = np.unique([*(host for host, _ in addresses), ""], return_inverse=True)[1]
         self.size = len(addresses) + 1
         node_of, edges, anchors = remember(lambda url: self.nodes([address_of(url)])[0]), [], defaultdict(Counter)
         for source, address in enumerate(addresses):
@@ -49,11 +50,11 @@ class Graph:
 
 
 def worth(graph, replay):
-    """For each recorded link: whether it was a wanted page, and how many wanted pages it would have opened up.
+    """For each recorded link: whether it was a wanted page, how many it would have opened up, and how many by chance.
 
     A page points out a wanted target as far as the target's name matches the topic, or as the page's other links are
-    wanted too. It opens up what it adds to the best that a fetched page has done, and, at a discount, what the best of
-    its unknown links opens up.
+    wanted too. It opens up what it adds to the best that a fetched page has done. By chance, it opens up its share of
+    the unknown pages' worth. Both count what the best of its unknown links opens up, at a discount.
     """
     task = replay.task
     targets = np.unique(graph.nodes(wanted(task["web"], task["label"])))
@@ -61,24 +62,35 @@ def worth(graph, replay):
     is_named = np.clip((cosines - _PLAIN) / (_TELLING - _PLAIN), _LUCK, 1)
     purity = graph.chosen[:, targets].sum(axis=1) / (graph.chosen.sum(axis=1) + 1)
     sources, columns = graph.links[:, targets].tocoo().coords
-    pointed = np.maximum(is_named[targets[columns]], purity[sources] * graph.chosen[:, targets][sources, columns])
+    pointed = np.maximum(is_named[targets[columns]], purity[sources] * graph.chosen[:, targets][sources, columns]) ** 2
     inlinks = graph.links.tocsc()
     links, requests = graph.nodes(replay.addresses), graph.nodes(replay.requests)
-    is_wanted, opened = np.zeros(len(links), bool), np.zeros(len(links), np.float32)
+    in_reach = np.isin(graph.hosts, graph.hosts[[*requests, *targets]])
+    is_wanted, opened, by_chance = np.zeros(len(links), bool), np.zeros(len(links)), np.zeros(len(links))
     for moment in np.unique(replay.moments):
+        rows = replay.moments == moment
         is_fetched = np.bincount(requests[:moment], minlength=graph.size) > 0
-        is_known = is_fetched | (np.bincount(graph.links[requests[:moment]].indices, minlength=graph.size) > 0)
+        is_unknown = ~is_fetched & (np.bincount(graph.links[requests[:moment]].indices, minlength=graph.size) == 0)
         found = is_fetched[targets].astype(float)
         np.maximum.at(found, columns[is_fetched[sources]], pointed[is_fetched[sources]])
-        value = direct = np.bincount(sources, np.maximum(pointed - found[columns], 0), graph.size)
-        for _ in range(_STEPS):
-            onward = _DISCOUNT * is_named * value * ~is_known
-            best = np.argpartition(-onward, _BEST_STEPS)[:_BEST_STEPS]
-            parents, steps = inlinks[:, best].tocoo().coords
-            value = np.zeros(graph.size)
-            np.maximum.at(value, parents, onward[best][steps])
-            value += direct
-        rows = replay.moments == moment
-        is_wanted[rows] = np.isin(links[rows], targets) & ~is_fetched[links[rows]]
-        opened[rows] = value[links[rows]] * ~is_fetched[links[rows]]
-    return is_wanted, opened
+        direct = np.bincount(sources, np.maximum(pointed - found[columns], 0), graph.size)
+        density = is_unknown[targets].sum() / max((is_unknown & in_reach).sum(), 1)
+        is_open = ~is_fetched[links[rows]]
+        is_wanted[rows] = is_open * np.isin(links[rows], targets)
+        opened[rows] = is_open * _with_onward(direct, inlinks, is_named * is_unknown)[links[rows]]
+        anything = density * (graph.links @ is_unknown.astype(np.float32))
+        by_chance[rows] = is_open * _with_onward(anything, inlinks, _DISCOUNT * is_unknown)[links[rows]]
+    return is_wanted, opened, by_chance
+
+
+def _with_onward(direct, inlinks, is_followed):
+    """What each page opens up itself, and through the best of its links, which is followed with some chance."""
+    value = direct
+    for _ in range(_STEPS):
+        onward = _DISCOUNT * is_followed * value
+        best = np.argpartition(-onward, _BEST_STEPS)[:_BEST_STEPS]
+        parents, steps = inlinks[:, best].tocoo().coords
+        value = np.zeros(len(direct))
+        np.maximum.at(value, parents, onward[best][steps])
+        value += direct
+    return value

@@ -9,9 +9,10 @@ from thresher.models.hashing import hash63
 from thresher.models.web.urls import host_of
 
 # Host, top folder, folder and name prefix nest in each other. The layout is shared between hosts; the series holds the
-# pages reached along chains that may be endless; a template is one layout in one top folder, such as /tags/x/.
-LEVELS = 7
-HOST, TOP_FOLDER, FOLDER, PREFIX, LAYOUT, SERIES, TEMPLATE = range(LEVELS)
+# pages reached along chains that may be endless; a template is one layout in one top folder, such as /tags/x/. The
+# last two hold the pages of one listing, and its feed.
+LEVELS = 9
+HOST, TOP_FOLDER, FOLDER, PREFIX, LAYOUT, SERIES, TEMPLATE, LISTING, LISTING_FEED = range(LEVELS)
 NESTED = (HOST, TOP_FOLDER, FOLDER, PREFIX)
 _EXTENSION = re.compile(r"\.\w{2,5}$")
 _NUMBER = re.compile(r"\d+")
@@ -52,7 +53,7 @@ def cluster_names(url: str) -> tuple[str, ...]:
     path, _, query = url[url.index("/", 8) :].partition("?")
     folder, _, name = _NUMBER.sub("0", _EXTENSION.sub("", path)).rpartition("/")
     segments = folder.split("/")
-    host = host_of(url)
+    host, listing = host_of(url), listing_of(url)
     prefix = f"{name}?{_QUERY_VALUE.sub('', query)}" if query else ".".join(_NAME_PART.split(name)[:-1][:2])
     is_leaf = name not in _INDEX_NAMES
     layout = "/x" * (len(segments) - 1) + "/" + "x" * is_leaf
@@ -64,6 +65,8 @@ def cluster_names(url: str) -> tuple[str, ...]:
         layout,
         f"{host} series",
         f"{host}/{segments[1] if len(segments) + is_leaf > 2 else ''} {layout}",
+        f"{listing} pages",
+        f"{listing} feed",
     )
 
 

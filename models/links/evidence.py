@@ -38,6 +38,8 @@ _LATER_MAXIMA = (  # These end the record.
     "listed_wording",
     "listed_topicality",
     "continues",  # It is a further page of a listing, or its feed.
+    "more_pages",  # That listing has further pages.
+    "promise",  # The log of how many new links of a parent name the topic.
     "fresh",  # The share of a parent's links that were new.
     "in_language",
     "other_language",

@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 
 from thresher.models.arrays import Booleans, Floats, Integers
 from thresher.models.links import shark, traps, tunnels
-from thresher.models.links.clusters import LEVELS, SERIES, listing_of, url_shape
+from thresher.models.links.clusters import LEVELS, LISTING, LISTING_FEED, SERIES, listing_of, url_shape
 from thresher.models.links.evidence import NAVIGATION_WEIGHT, NewLinks, parent_groups
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.outlinks import OUTLINK, Outlinks
 from thresher.models.links.yields import Yields, link_group, page_tag
-from thresher.models.parsing.document import Role
+from thresher.models.parsing.document import Kind, Role
 from thresher.models.web.urls import origin_of
 
 # The first few links of a page are its closest subjects; this many in, a link counts half as early.
 _EARLY_LINKS = 5
 # On a listing with teasers, any other link is this much a part of the list.
 _ASIDE = 0.25
+# An anchor has the first cosine with the topic by chance, and names it from the second.
+_CHANCE_COSINE, _TELLING_COSINE = 0.2, 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +94,8 @@ class Visits:
             "context_terms": links["context_terms"],
             "from_listing": weight * self.is_listing[sources],
             "continues": continues,
+            "more_pages": continues * (np.bincount(sources, continues & (links["kind"] == Kind.PAGE)) > 0)[sources],
+            "promise": (is_chosen | continues) * self._promise(is_unknown)[sources],
             "fresh": (is_chosen | continues) * fresh[sources],
             "in_language": np.zeros(len(links)),
             "other_language": np.zeros(len(links)),
@@ -108,21 +112,25 @@ class Visits:
         starts with its links that were fetched before: `target_relevance` is theirs, and NaN for the others.
         A page that everything links to says little about any one of them, so it counts for less.
         """
-        lessons = np.flatnonzero(self.is_lesson)
+        is_feed = (self.urls.kinds == Kind.FEED) & ~self.is_revisit
+        lessons = np.flatnonzero(self.is_lesson | is_feed)
         evidence = self.urls.evidence[lessons]
         in_clusters = np.ones((len(lessons), LEVELS))
+        in_clusters[:, LISTING] = self.is_listing[lessons]
         # A real section ends in leaves, so only the pages that carry a chain on count toward its share.
         carries_on = np.bincount(self.sources[extends_chain], minlength=len(self.urls))[lessons] > 0
         in_clusters[:, SERIES] = (evidence["chain"] >= traps.SUSPECT_CHAIN) & carries_on
         in_parents = (evidence["parents"] != 0) / np.sqrt(np.maximum(evidence["weight"], 1))[:, None]
         groups = np.hstack([self.urls.clusters[lessons], *parent_groups(evidence)])
-        counts = np.hstack([in_clusters, in_parents, in_parents])
+        counts = np.hstack([in_clusters, in_parents, in_parents]) * ~is_feed[lessons, None]
+        counts[:, LISTING_FEED] = is_feed[lessons]
         brought = {
             "total": self.relevance,
             "count": np.ones(len(self.urls)),
             "listings": self.is_listing,
             "closeness": self.closeness,
             "new_links": np.log1p(np.bincount(self.sources, is_unknown, len(self.urls))),
+            "promise": self._promise(is_unknown),
         }
         own = Yields.of(
             groups[counts > 0], **{name: (values[lessons, None] * counts)[counts > 0] for name, values in brought.items()}
@@ -134,6 +142,11 @@ class Visits:
             total=np.tile(target_relevance[known] * count, 2),
             count=np.tile(count, 2),
         )
+
+    def _promise(self, is_unknown: Booleans) -> Floats:
+        """The log of how many of each page's new links name the topic."""
+        telling = np.clip((self.links["anchor"] - _CHANCE_COSINE) / (_TELLING_COSINE - _CHANCE_COSINE), 0, 1)
+        return np.log1p(np.bincount(self.sources, is_unknown * telling, len(self.urls)))
 
     def _continuations(self) -> Booleans:
         """Which links lead from a listing to another of its pages, or to its feed."""

@@ -15,7 +15,7 @@ LEARNED = 4.0
 # Of the requests for the pages that a link opens up, this share is expected to be wanted.
 LATER_HARVEST = 0.8
 OPENS = 1.0
-MOST_OPENED = 30.0
+MOST_OPENED = 12.0
 SPREAD = 0.0
 
 

@@ -7,7 +7,7 @@ revision = "0007"
 down_revision = "0006"
 
 # Each URL's record gains this many half-precision maxima, which start at zero.
-_NEW_FIELDS = 11
+_NEW_FIELDS = 13
 # The parts of a link's score that the learner corrects.
 _PARTS = 12
 
@@ -15,7 +15,7 @@ _PARTS = 12
 def upgrade() -> None:
     """Priorities stand until rounds rank their URLs again. The shares of the default strategy are of other parts."""
     connection = op.get_bind()
-    for name in "listings", "closeness", "new_links":
+    for name in "listings", "closeness", "new_links", "promise":
         op.add_column("yields", sa.Column(name, sa.Double(), nullable=False, server_default=sa.text("0")))
     padded = "CAST(evidence || :zeros AS BLOB)" if connection.dialect.name == "sqlite" else "evidence || :zeros"
     update = f"UPDATE urls SET evidence = {padded}, shares = CASE WHEN length(shares) <> 18 THEN shares END"  # noqa: S608
