@@ -128,6 +128,7 @@ class Visits:
             "total": self.relevance,
             "count": np.ones(len(self.urls)),
             "listings": self.is_listing,
+            "seeds": self.urls.field("hops") == 0,
             "closeness": self.closeness,
             "new_links": np.log1p(np.bincount(self.sources, is_unknown, len(self.urls))),
             "promise": self._promise(is_unknown),

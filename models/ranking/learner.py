@@ -33,6 +33,7 @@ class Learner:
     pages: float = 0.0
     total_relevance: float = 0.0
     relevant_pages: float = 0.0
+    seeds: float = 0.0
 
     @classmethod
     def untrained(cls) -> Self:
@@ -54,12 +55,13 @@ class Learner:
         """How close to the topic the crawl has come."""
         return float(self.closest.sum()) / _CLOSEST_PAGES
 
-    def count(self, relevance: Floats, closeness: Floats) -> Self:
+    def count(self, relevance: Floats, closeness: Floats, *, seeds: int) -> Self:
         """The learner after these pages were fetched."""
         return replace(
             self,
             recent=np.append(self.recent, relevance)[-max(_RECENT_PAGES, len(relevance)) :],
             closest=np.sort(np.append(self.closest, closeness))[-_CLOSEST_PAGES:],
+            seeds=self.seeds + seeds,
             pages=self.pages + len(relevance),
             total_relevance=self.total_relevance + float(relevance.sum()),
             relevant_pages=self.relevant_pages + float((relevance >= RELEVANT).sum()),
@@ -83,7 +85,7 @@ class Learner:
 
     def pack(self) -> bytes:
         """The learner as an .npz file."""
-        totals = np.array([self.pages, self.total_relevance, self.relevant_pages])
+        totals = np.array([self.pages, self.total_relevance, self.relevant_pages, self.seeds])
         return pack_arrays(
             {
                 "wording": self.wording.moments,

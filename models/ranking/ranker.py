@@ -32,7 +32,7 @@ def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
     lessons = np.flatnonzero(visits.is_lesson)
     if not len(lessons):
         return learner
-    learner = learner.count(visits.relevance[lessons], visits.closeness[lessons])
+    learner = learner.count(visits.relevance[lessons], visits.closeness[lessons], seeds=int((visits.urls.field("hops")[lessons] == 0).sum()))
     if not strategy.learns:
         return learner
     rows = [visits.urls.rows[lesson] for lesson in lessons]

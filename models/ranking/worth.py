@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from thresher.models.arrays import Floats, Integers, floats, sigmoid
-from thresher.models.links.clusters import FOLDER
+from thresher.models.links.clusters import HOST, TOP_FOLDER
 from thresher.models.ranking.link_model import LinkModel
 from thresher.models.ranking.parts import ESTIMATED, SIGNALS
 from thresher.models.ranking.signals import Signals
@@ -13,8 +13,9 @@ from thresher.models.ranking.signals import Signals
 # Log-odds for each unit of residual that the learner expects. Four is the logistic curve's own slope at one half.
 LEARNED = 4.0
 # Of the requests for the pages that a link opens up, this share is expected to be wanted.
-LATER_HARVEST = 0.8
-OPENS = 1.0
+LATER_HARVEST = 0.7
+OPENS = 0.25
+EXPLORE, POWER, SECTION, HOPS, INDEX, WG = 0.0, 1.5, 0.5, 1.0, 0.0, 1.0
 MOST_OPENED = 12.0
 SPREAD = 0.0
 
@@ -33,8 +34,13 @@ def worth_shares(model: LinkModel, signals: Signals) -> list[Floats]:
     opened = OPENS * np.exp(np.minimum(model.opens.predict(inputs), np.log(MOST_OPENED)))
     rate = (sigmoid(odds) + opened) / (1 + opened / LATER_HARVEST)
     opening = np.maximum(np.log(rate / (1 - rate + 1e-9)) - odds, 0)
-    if SPREAD:
-        opening -= SPREAD * signals.learner.lost * np.log1p(np.minimum(_rank_within(signals.urls.clusters[:, FOLDER], odds + opening), 20))
+    if EXPLORE:
+        host, urls = signals._clusters[HOST], signals.urls
+        hub = WG * np.log(opened) - SECTION * np.log1p(signals._clusters[TOP_FOLDER]["count"] * (urls.form["folders"] > 0)) - HOPS * urls.field("hops")
+        hub += INDEX * (np.maximum.reduce([urls.form["is_index"] * (urls.form["folders"] == 1) * (urls.form["page_number"] == 0), urls.form["is_directory"], urls.form["is_archive"] * (urls.form["page_number"] == 0), signals.is_feed, signals.is_sitemap]))
+        tried = host["count"] + _rank_within(urls.clusters[:, HOST], hub)
+        floor = np.log(EXPLORE * (signals.learner.pages + 1) / max(signals.learner.seeds, 1)) - POWER * np.log(np.maximum(tried, 1))
+        opening = np.where((host["seeds"] > 0) & (signals.learner.seeds > 1), np.maximum(opening, floor - odds), opening)
     return [*estimated.T, correction, opening]
 
 
