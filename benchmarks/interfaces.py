@@ -66,7 +66,8 @@ def as_deployment(command, _log):
 
 def on_dask(*, kill):
     def run(command, log):
-        with services.dask_cluster() as (address, worker), worker(), ExitStack() as stack, ExitStack() as doomed:
+        cluster = services.dask_cluster(stderr=subprocess.DEVNULL)
+        with cluster as (address, worker), worker(), ExitStack() as stack, ExitStack() as doomed:
             environment = os.environ | {"THRESHER_DASK_SCHEDULER": address, "THRESHER_PROCESSES": "1"}
             doomed.enter_context(worker())
             started = time.time()

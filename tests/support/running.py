@@ -1,10 +1,12 @@
 """Run Thresher as a user does, and look at what it stored."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -18,6 +20,7 @@ THRESHER = str(Path(sys.executable).with_name("thresher"))
 QUICKLY = ("--delay", "0", "--allow-network", "127.0.0.0/8")
 SHARED = Path(__file__).parents[3] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=f"the public test files in {SHARED} are absent")
+_watched = []
 
 
 def thresher(*arguments, ok=True, **options):
@@ -114,3 +117,34 @@ def background(*command, **options):
                 if not is_gone(member):
                     member.kill()
         process.wait()
+
+
+@contextmanager
+def watched(*command, env=None, **options):
+    """A Python program in the `background`, whose log is part of a failed test's output.
+
+    If the block fails, so are the stacks of all the watched programs and their children, as they stood at that moment.
+    """
+    env = (env or os.environ) | {"PYTHONFAULTHANDLER": "1"}
+    with background(*command, env=env, **{"stderr": None} | options) as process:
+        _watched.append(process)
+        try:
+            yield process
+        except BaseException:
+            _abort_with_stacks([one for one in _watched if one.poll() is None])
+            raise
+        finally:
+            _watched.remove(process)
+
+
+def _abort_with_stacks(programs):
+    members = [member for program in programs for member in (program, *program.children(recursive=True))]
+    for member in members:  # So that none reacts to another's end.
+        with suppress(psutil.NoSuchProcess):
+            member.suspend()
+    for member in reversed(members):
+        with suppress(psutil.NoSuchProcess):
+            print(f"\nProcess {member.pid}, child of {member.ppid()}:", *member.cmdline(), file=sys.stderr, flush=True)
+            member.send_signal(signal.SIGABRT)
+            member.resume()
+            until(lambda member=member: is_gone(member))

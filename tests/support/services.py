@@ -17,7 +17,7 @@ import psycopg
 import pytest
 from botocore.config import Config
 
-from tests.support.running import background, until
+from tests.support.running import background, until, watched
 
 S3_KEYS = {
     "AWS_ACCESS_KEY_ID": "key",
@@ -166,8 +166,8 @@ def dask_cluster(**options):
     """Yield a scheduler's address, and a function that gives a worker for the length of a block."""
     dask, address = Path(sys.executable).with_name("dask"), f"tcp://127.0.0.1:{free_port()}"
     quiet = "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-    with background(dask, "scheduler", "--host", address, *quiet, **options):
+    with watched(dask, "scheduler", "--host", address, *quiet, **options):
         yield (
             address,
-            partial(background, dask, "worker", address, "--nthreads", 3, "--host", "127.0.0.1", *quiet, **options),
+            partial(watched, dask, "worker", address, "--nthreads", 3, "--host", "127.0.0.1", *quiet, **options),
         )
