@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import TaskRunContext
 
+from thresher.models import limits
 from thresher.models.errors import ThresherError
 from thresher.models.fetching import FetchOrder, FetchReport, HostQueue, Request
 from thresher.models.hashing import hash63
@@ -23,10 +24,15 @@ from thresher.storage.archive.s3 import s3_folder
 from thresher.storage.folder import archive_url
 from thresher.tasks.workers.jobs import StoredResponse
 from thresher.tasks.workers.local import Workers
+from thresher.tasks.workers.pool import StoppedError
+from thresher.tasks.workers.waiting import PATIENCE_SECONDS, NoAnswerError, answer_of
 
-# How often a worker that has not answered yet is checked for life.
-_LIFE_SECONDS = 2
+_Result = TypeVar("_Result")
 _WORKER_PATIENCE = 60
+
+
+class _WorkerLeftError(Exception):
+    """The scheduler no longer lists a worker."""
 
 
 @task(name="parse shard", cache_policy=NO_CACHE, persist_result=False)
@@ -46,6 +52,8 @@ class Cluster(Workers):
             from prefect_dask.task_runners import DaskTaskRunner
         except ImportError:
             raise ThresherError("dask_scheduler needs the dask extra: install thresher-crawler[dask].") from None
+        from thresher.tasks.workers.shards import NoProfiler
+
         s3_folder(archive_url(settings)).check()
         self._open, self._run, self._shard_processes = ExitStack(), uuid4().hex, settings.processes
         self._leases: defaultdict[str, dict[int, Request]] = defaultdict(dict)  # By worker.
@@ -54,8 +62,11 @@ class Cluster(Workers):
             self._runner = self._open.enter_context(
                 DaskTaskRunner(address=settings.dask_scheduler, client_kwargs={"timeout": 15, "set_as_default": False})
             )
+            self._client = self._runner.client  # This connects.
         except OSError as error:
             raise ThresherError(f"The Dask scheduler at {settings.dask_scheduler} does not answer: {error}") from None
+        with suppress(OSError):  # A worker has just left. The others have the plugin.
+            self._ask(partial(self._client.register_plugin, NoProfiler()))
         self._await_workers()
 
     def exchange(self, order: FetchOrder, **_: Any) -> FetchReport | None:
@@ -64,33 +75,10 @@ class Cluster(Workers):
         Each part is pinned to its worker. That keeps Dask from running a dead worker's part again, past the budget and
         the delay. What that worker held is reported as lost.
         """
-        from thresher.tasks.workers.shards import exchange_shard
-
-        if self.is_closed:
-            return None
-        living = self._await_workers() if order.queues else self._workers()
-        parts: dict[str, list[HostQueue]] = {worker: [] for worker, held in self._leases.items() if held}
-        holders = {host_of(request.url): worker for worker in parts for request in self._leases[worker].values()}
-        for queue in order.queues:
-            # By the highest hash, so that a host keeps its worker, and its connection, as others come and go.
-            name = queue.host.name
-            worker = holders.get(name) or max(living, key=lambda address: hash63(address + name))
-            parts.setdefault(worker, []).append(queue)
-            self._leases[worker] |= {request.url_id: request for request in queue.requests}
-        futures = {
-            worker: self._runner.client.submit(
-                partial(exchange_shard, self._run, replace(order, queues=queues, shards=len(living))),
-                workers=[worker],
-                pure=False,
-            )
-            for worker, queues in parts.items()
-        }
-        if not (reports := [report for worker in futures if (report := self._report_of(worker, futures[worker]))]):
-            return None
-        whole = FetchReport(slow_hosts=set().union(*self._slow_hosts.values()))
-        for report in reports:
-            whole.add(report)
-        return whole
+        with suppress(StoppedError):
+            self.check_open()
+            return self._exchange(order)
+        return None
 
     def parse(self, responses: Sequence[StoredResponse], rules: ReadingRules) -> list[Reading]:
         """Parse a batch, in order."""
@@ -107,42 +95,79 @@ class Cluster(Workers):
                 self._runner.submit(_parse_task, {"shard": partial(parse_shard, part, rules, self._shard_processes)})
                 for part in parts
             ]
-        for future in futures:  # Dask gives a dead worker's shard to another, and would wait for one for ever.
-            while not future.wrapped_future.done():
-                self._await_workers()
-                future.wait(_LIFE_SECONDS)
-        return [reading for future in futures for reading in future.result()]
+        # A page that hangs its parser is tried twice. Dask gives a dead worker's shard to another, if there is one.
+        seconds = PATIENCE_SECONDS + 2 * limits.PARSE_SECONDS * size
+        wait = partial(answer_of, "A Dask worker that parses", check=self._await_workers, seconds=seconds)
+        return [reading for future in futures for reading in wait(future.result)]
 
     def close(self) -> None:
         """Disconnect."""
         super().close()
         self._open.close()
 
+    def _exchange(self, order: FetchOrder) -> FetchReport | None:
+        from thresher.tasks.workers.shards import exchange_shard
+
+        living = self._await_workers() if order.queues else self._workers()
+        parts: dict[str, list[HostQueue]] = {worker: [] for worker, held in self._leases.items() if held}
+        holders = {host_of(request.url): worker for worker in parts for request in self._leases[worker].values()}
+        for queue in order.queues:
+            # By the highest hash, so that a host keeps its worker, and its connection, as others come and go.
+            name = queue.host.name
+            worker = holders.get(name) or max(living, key=lambda address: hash63(address + name))
+            parts.setdefault(worker, []).append(queue)
+            self._leases[worker] |= {request.url_id: request for request in queue.requests}
+        futures = {
+            worker: self._client.submit(
+                partial(exchange_shard, self._run, replace(order, queues=queues, shards=len(living))),
+                workers=[worker],
+                pure=False,
+            )
+            for worker, queues in parts.items()
+        }
+        if not (reports := [report for worker in futures if (report := self._report_of(worker, futures[worker]))]):
+            return None
+        whole = FetchReport(slow_hosts=set().union(*self._slow_hosts.values()))
+        for report in reports:
+            whole.add(report)
+        return whole
+
+    def _ask(self, call: Callable[[], _Result]) -> _Result:
+        self.check_open()
+        return answer_of("The Dask scheduler", call, check=self.check_open)
+
     def _workers(self) -> list[str]:
-        return list(self._runner.client.nthreads())
+        return list(self._ask(self._client.nthreads))
 
     def _await_workers(self) -> list[str]:
         try:
-            self._runner.client.wait_for_workers(1, timeout=_WORKER_PATIENCE)
+            self._ask(partial(self._client.wait_for_workers, 1, timeout=_WORKER_PATIENCE))
         except TimeoutError:
             raise ThresherError(f"The Dask cluster has had no worker for {_WORKER_PATIENCE} s.") from None
         return self._workers()
 
+    def _check_listed(self, worker: str) -> None:
+        if worker not in self._workers():
+            raise _WorkerLeftError
+
     def _report_of(self, worker: str, future: Any) -> FetchReport | None:
-        faults = []
-        while worker in self._workers():
-            try:
-                report: FetchReport | None = future.result(_LIFE_SECONDS)
-            except TimeoutError:
-                continue
-            except ThresherError as error:  # It cannot upload, or its fetcher has died.
-                faults.append(ThresherError(f"The Dask worker {worker} failed. {error}"))
-                break
-            if report:
-                self._slow_hosts[worker] = report.slow_hosts
-                for url_id in *(fetch.url_id for fetch in report.fetches), *report.returned, *report.postponed:
-                    self._leases[worker].pop(url_id, None)
-            return report
-        future.cancel()
+        name, check = f"The Dask worker {worker}", partial(self._check_listed, worker)
+        try:
+            report: FetchReport | None = answer_of(name, future.result, check=check)
+        except _WorkerLeftError:
+            return self._give_up(worker, future)
+        except NoAnswerError as error:
+            return self._give_up(worker, future, error)
+        except ThresherError as error:  # It cannot upload, or its fetcher has died.
+            return self._give_up(worker, future, ThresherError(f"{name} failed. {error}"))
+        if report:
+            for url_id in *(fetch.url_id for fetch in report.fetches), *report.returned, *report.postponed:
+                self._leases[worker].pop(url_id, None)
+            # A worker that holds nothing is not asked again, so it could never take a slow host back.
+            self._slow_hosts[worker] = report.slow_hosts if self._leases[worker] else set()
+        return report
+
+    def _give_up(self, worker: str, future: Any, *faults: Exception) -> FetchReport:
+        self._ask(future.cancel)
         self._slow_hosts.pop(worker, None)
         return FetchReport(lost=list(self._leases.pop(worker).values()), faults=list(faults))

@@ -1,6 +1,7 @@
 """What runs on a Dask worker. Workers share no disk, so responses go to S3 before they count."""
 
 import multiprocessing
+import sys
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from distributed import secede
+from distributed import Worker, WorkerPlugin, secede
 
 from thresher.models.fetching import FetchOrder, FetchReport
 from thresher.models.reading import Reading, ReadingRules
@@ -22,6 +23,22 @@ from thresher.tasks.workers.local import Workers
 _IDLE_SECONDS = 300
 # Each report is a file in S3.
 _REPORT_SECONDS = 1.0
+
+
+class NoProfiler(WorkerPlugin):
+    """Turns a worker's sampling profiler off on Python 3.11, where it can freeze the whole process.
+
+    It calls `sys._current_frames`, which there may collect garbage while it holds the lock on the list of threads. If
+    a thread starts or ends just then, each waits for the other (CPython gh-106883). Dask turns off only its other
+    profiler, that of the event loop.
+    """
+
+    name, idempotent = "thresher-no-profiler", True
+
+    def setup(self, worker: Worker) -> None:
+        """Dask calls this on each worker, and on one that joins later before it gets a task."""
+        if sys.version_info < (3, 12) and (sampling := worker.periodic_callbacks.pop("profile", None)):
+            sampling.stop()
 
 
 class _Fetching:

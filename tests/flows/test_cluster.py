@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import time
 
 from distributed import Client
@@ -7,7 +8,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from tests.flows.test_archive import objects, read_back
 from tests.support.prose import mixed_web
-from tests.support.running import QUICKLY, THRESHER, background, configure, records, sql, stored, thresher, until
+from tests.support.running import QUICKLY, THRESHER, configure, records, sql, stored, thresher, until, watched
 from tests.support.services import dask_cluster
 from tests.support.web import page
 
@@ -32,7 +33,7 @@ def test_a_crawl_on_dask_outlives_a_worker_and_a_slow_page_and_keeps_the_delay(
         for name, value in (settings | {"PROCESSES": "1", "TIMEOUT": "90"}).items():
             monkeypatch.setenv(f"THRESHER_{name}", value)
         flags = "--seed", seed, "--seed", slow.origin, "--scope", "web", *QUICKLY, "--delay", 0.3
-        with background(THRESHER, "crawl", folder, *flags, stderr=None) as crawling:
+        with watched(THRESHER, "crawl", folder, *flags) as crawling:
             with worker():
                 until(lambda: asked() > 35 or crawling.poll() is not None, 200)
             assert crawling.wait(200) == 0
@@ -63,7 +64,7 @@ def test_a_stop_or_another_workers_fault_loses_no_response(folder, new_site, s3,
     with dask_cluster(cwd=tmp_path) as (address, worker), worker():
         seeds = [site.origin for site in sites]
         configure(folder, seeds=seeds, archive_to=f"s3://{s3[1]}/stop", dask_scheduler=address, processes=1)
-        with background(THRESHER, "crawl", folder) as crawling:
+        with watched(THRESHER, "crawl", folder) as crawling:
             until(lambda: asked() > 20, 200)
             crawling.send_signal(signal.SIGINT)
             assert crawling.wait(60) == 130
@@ -72,6 +73,9 @@ def test_a_stop_or_another_workers_fault_loses_no_response(folder, new_site, s3,
 
         with worker(env=os.environ | {"AWS_SECRET_ACCESS_KEY": "wrong"}), Client(address) as client:
             client.wait_for_workers(2, 90)
+            # On Python 3.11 the profiler can freeze a worker: the one that the crawl found, or the one that came later.
+            sampling = client.run(lambda dask_worker: "profile" in dask_worker.periodic_callbacks)
+            assert list(sampling.values()) == [sys.version_info >= (3, 12)] * 2
             assert "The Dask worker" in thresher("crawl", folder, "--max-pages", 48, ok=False).stderr
         stored_urls = "select url from fetches join urls on id = url_id where file is not null"
         recorded = {url for (url,) in sql(folder, stored_urls)}
