@@ -24,7 +24,6 @@ from thresher.storage.archive.s3 import s3_folder
 from thresher.storage.folder import archive_url
 from thresher.tasks.workers.jobs import StoredResponse
 from thresher.tasks.workers.local import Workers
-from thresher.tasks.workers.pool import StoppedError
 from thresher.tasks.workers.waiting import PATIENCE_SECONDS, NoAnswerError, answer_of
 
 _Result = TypeVar("_Result")
@@ -75,10 +74,12 @@ class Cluster(Workers):
         Each part is pinned to its worker. That keeps Dask from running a dead worker's part again, past the budget and
         the delay. What that worker held is reported as lost.
         """
-        with suppress(StoppedError):
-            self.check_open()
+        try:
             return self._exchange(order)
-        return None
+        except Exception:
+            if self.is_closed:  # Disconnecting makes the calls that are under way fail, each in its own way.
+                return None
+            raise
 
     def parse(self, responses: Sequence[StoredResponse], rules: ReadingRules) -> list[Reading]:
         """Parse a batch, in order."""
