@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from itertools import chain, pairwise
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 HERE = Path(__file__).parent
 SHARED = HERE.parent.parent / "shared"
@@ -17,8 +17,10 @@ import testweb  # noqa: E402
 
 TASK_FILES = {
     "standard": SHARED / "testweb" / "tasks.json",
+    "sites": SHARED / "testweb" / "tasks-sites.json",
     "tuning": HERE / "tasks-tuning.json",
     "held-out": HERE / "tasks-held-out.json",
+    "reworded": HERE / "tasks-reworded.json",  # Model-written.
 }
 PORT = 8000
 
@@ -26,13 +28,23 @@ __all__ = ["HERE", "PORT", "SHARED", "address_of", "load_tasks", "print_table", 
 
 
 def load_tasks(name):
-    return json.loads(TASK_FILES[name].read_text())
+    """A set of tasks. A reworded one takes all but its name and topic from the task that it is `of`."""
+    tasks = json.loads(TASK_FILES[name].read_text(encoding="utf-8"))
+    if name != "reworded":
+        return tasks
+    originals = {task["name"]: task for task in load_tasks("standard") + load_tasks("sites")}
+    return [originals[task["of"]] | task for task in tasks]
 
 
 def address_of(url):
     """A URL as the test webs name their pages."""
     parts = urlsplit(url)
     return parts.hostname, unquote(parts.path)
+
+
+def url_of(address):
+    """The reverse of `address_of`."""
+    return f"http://{address[0]}:{PORT}{quote(address[1], safe='/~:@!$&()*+,;=')}"
 
 
 def shortest_gap(log):
