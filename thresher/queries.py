@@ -54,18 +54,25 @@ def status(folder: Folder, **settings: Any) -> Summary:
 
 
 def pages(
-    folder: Folder, *, everything: bool = False, since: date | timedelta | str | None = None, **settings: Any
+    folder: Folder,
+    *,
+    everything: bool = False,
+    min_relevance: float | None = None,
+    since: date | timedelta | str | None = None,
+    **settings: Any,
 ) -> Iterator[ExportedPage]:
     """Stream the relevant pages, or with `everything` all, best first. Copies of a page come once.
 
+    `min_relevance` takes the place of the threshold of 0.5. A lower one adds listings only with `everything`.
     `since` keeps those that are new or changed since a date or time, or within a duration such as "7d".
     """
+    least = None if min_relevance is None else _relevance(min_relevance)
     start, flags = None if since is None else _moment(since), given(settings)
     read_settings(Path(folder), flags)  # So that a mistake fails here, and not where the pages are first used.
 
     def stream(path: Path) -> Iterator[ExportedPage]:
         with open_snapshot(path, flags) as (_, connection):
-            yield from documents.export(connection, everything=everything, since=start)
+            yield from documents.export(connection, everything=everything, since=start, min_relevance=least)
 
     return stream(Path(folder).absolute())
 
@@ -127,6 +134,13 @@ def given(settings: Mapping[str, Any]) -> dict[str, Any]:
 def _check_top(top: int) -> None:
     if top < 1:
         raise ThresherError(f"top is {top}, and must be at least 1.")
+
+
+def _relevance(value: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, bool) and 0 <= float(value) <= 1:
+            return float(value)
+    raise ThresherError(f"--min-relevance {value!r} is not a number from 0 to 1, such as 0.7.")
 
 
 def _moment(when: date | timedelta | str) -> float:

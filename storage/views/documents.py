@@ -43,10 +43,16 @@ class ExportedPage:
     markdown: str
 
 
-def export(connection: Connection, *, everything: bool, since: float | None) -> Iterator[ExportedPage]:
+def export(
+    connection: Connection, *, everything: bool, since: float | None, min_relevance: float | None = None
+) -> Iterator[ExportedPage]:
     """Pages, best first. Only their numbers are ever all in memory."""
     conditions: list[ColumnElement[bool]] = [IS_SHOWN]
-    conditions += [] if everything else [pages.c.relevance >= RELEVANT]
+    if min_relevance is not None:
+        conditions.append(pages.c.relevance >= min_relevance)
+    if not everything:  # Whoever lowers the threshold wants more documents, and not tag pages.
+        is_relevant = pages.c.relevance >= RELEVANT
+        conditions.append(is_relevant if min_relevance is None else is_relevant | ~pages.c.is_listing)
     conditions += [] if since is None else [pages.c.changed_at >= since]
     order = pages.c.relevance.desc(), func.coalesce(pages.c.published, 0).desc(), pages.c.number
     numbers = connection.scalars(select(pages.c.number).where(*conditions).order_by(*order)).all()

@@ -12,10 +12,12 @@ import yaml
 
 from docs.reference import PATH, reference
 from tests.support.prose import BIRDS, mixed_web, prose
-from tests.support.running import THRESHER, crawl, records, stored, thresher
+from tests.support.running import THRESHER, crawl, records, sql, stored, thresher
 from tests.support.services import chromium
 from tests.support.web import Site, page
+from thresher import queries
 from thresher.app import COMMANDS
+from thresher.models.errors import ThresherError
 
 TITLES = [
     "=1+1",
@@ -59,6 +61,28 @@ def test_export_gives_relevant_pages_best_first(crawled):
     }
     assert [page["relevance"] for page in pages] == sorted((page["relevance"] for page in pages), reverse=True)
     assert (len(pages), len(records("export", crawled[0], "--all"))) == (17, 42)
+
+
+def test_a_lower_threshold_adds_documents_and_only_with_all_listings(crawled, tmp_path):
+    folder, urls = shutil.copytree(crawled[0], tmp_path / "copy"), crawled[2]["birds"]
+    sql(folder, "update pages set relevance = 0.1, is_listing = false")
+    for url, score, is_listing in zip(urls, [0.9, 0.8, 0.57, 0.4, 0.3], [0, 1, 0, 1, 0], strict=False):
+        sql(folder, "update pages set relevance = :a, is_listing = :b where url = :c", a=score, b=is_listing, c=url)
+
+    def places(**options):
+        return [urls.index(one.url) for one in queries.pages(folder, **options)]
+
+    assert places() == places(min_relevance=0.5) == places(min_relevance=0.57) == [0, 1, 2]
+    assert (places(min_relevance=0.85), places(min_relevance=1)) == ([0], [])
+    assert places(min_relevance=0.3, everything=True) == [0, 1, 2, 3, 4]
+    exported = records("export", folder, "--min-relevance", "0.3")
+    assert [(urls.index(one["url"]), one["relevant"]) for one in exported] == [(0, 1), (1, 1), (2, 1), (4, 0)]
+
+
+@pytest.mark.parametrize("value", [-0.1, 70, float("nan"), 10**400, "high", True, [0.5]], ids=lambda one: str(one)[:5])
+def test_a_threshold_that_is_no_relevance_is_refused_at_once(crawled, value):
+    with pytest.raises(ThresherError, match="is not a number from 0 to 1"):
+        queries.pages(crawled[0], min_relevance=value)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,14 @@ _BY_SUFFIX: dict[str, _Format] = {".csv": "csv", ".parquet": "parquet"}
 
 def export(
     folder: Folder,
-    everything: Annotated[bool, typer.Option("--all", help="The irrelevant pages too.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Listings and irrelevant pages too.")] = False,
+    min_relevance: Annotated[
+        float | None,
+        typer.Option(
+            metavar="0..1",
+            help="The least relevance to write, in place of 0.5. A lower one adds listings only with --all.",
+        ),
+    ] = None,
     since: Annotated[
         str | None,
         typer.Option(
@@ -57,7 +64,8 @@ def export(
             written, cut = written + 1, cut + (max(len(page.text), len(page.markdown)) > LONGEST_CELL)
             yield {name: getattr(page, name) for name in types}
 
-    pages, types = thresher.pages(folder, everything=everything, since=since), thresher.ExportedPage.__annotations__
+    pages = thresher.pages(folder, everything=everything, min_relevance=min_relevance, since=since)
+    types = thresher.ExportedPage.__annotations__
     if form == "markdown":
         if not output:
             raise ThresherError("Markdown needs --output FOLDER, since each page gets a file.")
@@ -72,6 +80,8 @@ def export(
         raise ThresherError("Parquet needs --output FILE.")
     if output:
         say(f"Wrote {counted(written, 'page')} to {output}.")
+    elif not written and min_relevance:
+        say("No page matches. Try a lower --min-relevance.")
     elif not written:
         say("No page matches." + " --all includes the irrelevant ones." * (not everything))
     if cut and form == "csv":
