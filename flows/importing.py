@@ -6,6 +6,7 @@ from prefect import flow
 
 from thresher.flows.naming import run_name
 from thresher.flows.round_loop import run_rounds
+from thresher.storage.crawling import dry_topic
 from thresher.tasks.artifacts import report_crawl
 from thresher.tasks.bookends import finish_run, start_run
 from thresher.tasks.definition import apply_definition
@@ -19,6 +20,8 @@ def import_flow(folder: str, source: Source) -> str:
     with open_run(folder, {}) as run:
         number = source.tally.run = start_run(run.crawl, {})
         apply_definition(run)
+        with run.crawl.database.writing() as connection:
+            dry_topic.start_afresh(connection)  # Imported pages are as good as new seeds.
         run_rounds(run, number, service=ImportService(run, source).serve, after_each=partial(source.count_pages, run))
         reason = source.tally.stop_reason = finish_run(run, number)
         report_crawl(run.crawl, reason)

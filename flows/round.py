@@ -9,6 +9,7 @@ from thresher.storage.crawl import RANKING_LOCK
 from thresher.tasks.artifacts import report_round
 from thresher.tasks.round.commit import commit
 from thresher.tasks.round.fetch import fetch
+from thresher.tasks.round.leads import note_leads
 from thresher.tasks.round.lifecycle import running_round
 from thresher.tasks.round.parse import parse
 from thresher.tasks.round.rank import rank
@@ -35,4 +36,5 @@ def round_steps(run: Run, number: int) -> None:
         run.workers.check_open()
         scored, evaluation, changes = rank(crawl, parsed)
         settlement = settle(crawl, scored, evaluation, changes)
+        note_leads(crawl, scored, changes, settlement)
         commit(crawl, number, scored, evaluation, changes, settlement)

@@ -89,7 +89,7 @@ class Definition(_Group):
     )
     languages: Several[Annotated[str, Check(values.language)]] = Field(
         default=[],
-        description="Keep only pages in these languages, such as en or zh.",
+        description="Keep only pages in these languages, such as en or zh, and steer toward them.",
         json_schema_extra=_flag("--language", "CODE"),
     )
     strategy: StrategyName = Field(
@@ -149,7 +149,8 @@ class Limits(_Group):
         default=1_000,
         ge=0,
         le=10**12,
-        description="Requests in one run, robots.txt aside. Never exceeded.",
+        description="Requests in one run, robots.txt aside. Never exceeded. "
+        "Unless it is set, a run also stops when its topic has run dry.",
         json_schema_extra=_flag("--max-pages", "N"),
     )
     max_time: Duration | None = Field(
@@ -228,6 +229,11 @@ class Operation(_Group):
 
 class Settings(Operation, Limits, Definition):
     """All the settings of a crawl."""
+
+    @property
+    def stops_when_dry(self) -> bool:
+        """Whether there is a topic to use up, and no budget of the user's to spend regardless."""
+        return not self.watches_sites and "max_pages" not in self.model_fields_set
 
     @property
     def most_bytes(self) -> int:

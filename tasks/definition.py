@@ -13,7 +13,7 @@ from thresher.models.web.urls import url_id
 from thresher.storage import definition, facts
 from thresher.storage.corpus import graph, scores
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import frontier, hosts, journal, redirects, rounds, seeds, yields
+from thresher.storage.crawling import dry_topic, frontier, hosts, journal, redirects, rounds, seeds, yields
 from thresher.storage.transaction import one_transaction
 from thresher.tasks.own_scoring import rescore_batch, stored_batches
 from thresher.tasks.page_changes import readmit
@@ -46,7 +46,11 @@ def apply_definition(run: Run) -> None:
         seeds_set_scope = crawl.settings.stays_on_seed_sites or crawl.settings.include
         if has_rounds and (changed & definition.SCOPE or (has_new_seeds and seeds_set_scope)):
             apply_scope(crawl)
-        retry_after_changes(crawl, connection)
+        has_retries = retry_after_changes(crawl, connection)
+        if changed - {"contact"} or has_new_scorer or has_retries:
+            dry_topic.start_afresh(connection)
+        elif crawl.settings.max_pages and not crawl.settings.stops_when_dry:
+            dry_topic.resume(connection)
         if own and (has_new_scorer or "examples" in changed):
             remarked = {url_id for url_id, _ in marks.items() ^ scores.verdicts(connection).items()}
             apply_own_scorer(crawl, run.workers, own, None if has_new_scorer else remarked)

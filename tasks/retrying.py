@@ -36,8 +36,8 @@ _BY_IDENTITY = {
 }
 
 
-def retry_after_changes(crawl: Crawl, connection: Connection) -> None:
-    """Queue what the last run's settings refused, and this run's may not."""
+def retry_after_changes(crawl: Crawl, connection: Connection) -> bool:
+    """Queue what the last run's settings refused, and this run's may not. Returns whether there was any."""
     now = _terms(crawl.settings)
     before = facts.read(connection, facts.Fact.FETCH_TERMS, _terms(Settings()))
     outcomes = [one for name, mended in _BY_LIMIT.items() if now[name] > before[name] for one in mended]
@@ -48,6 +48,7 @@ def retry_after_changes(crawl: Crawl, connection: Connection) -> None:
     scope = scope_of(crawl, connection)
     revisits.retry(connection, [row.id for row in frontier.known(connection, ids) if not _refusal(row, scope)])
     facts.write(connection, facts.Fact.FETCH_TERMS, now)
+    return bool(ids)
 
 
 def refetch(crawl: Crawl, urls: Sequence[str], patterns: Sequence[str], outcomes: Sequence[Outcome]) -> int:

@@ -108,10 +108,14 @@ def reread(
 
 def mark(folder: Folder, url: str, *, relevant: bool, **settings: Any) -> bool:
     """Say whether a page is on topic, and return whether it is stored. If not, it is queued first, or dropped."""
+    from thresher.storage.crawling import dry_topic
     from thresher.tasks import marking
 
     with _for_this_call(folder, settings), open_crawl(folder) as opened:
-        return marking.mark(opened, known_address(url), is_relevant=bool(relevant))
+        is_stored = marking.mark(opened, known_address(url), is_relevant=bool(relevant))
+        with opened.database.writing() as connection:
+            dry_topic.start_afresh(connection)
+    return is_stored
 
 
 def known_address(text: str) -> str:

@@ -45,11 +45,11 @@ class Hit:
 def status(folder: Folder, **settings: Any) -> Summary:
     """Count a crawl, and say why its last run stopped and what to try next."""
     with open_snapshot(folder, given(settings)) as (crawl, connection):
-        now = overview.status(connection)
+        now, languages = overview.status(connection), overview.languages(connection)
     return Summary(
         **{field.name: getattr(now, field.name) for field in fields(now)},
         watches_sites=crawl.settings.watches_sites,
-        advice=advice(crawl.settings, now, shlex.quote(os.fspath(folder))),
+        advice=advice(crawl.settings, now, languages, shlex.quote(os.fspath(folder))),
     )
 
 

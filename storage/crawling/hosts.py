@@ -51,10 +51,18 @@ def leading(connection: Connection, most: int) -> list[str]:
 
 
 def ready(
-    connection: Connection, *, by: float, most: int, site_cap: int | None, longest_pause: float = 1e12
+    connection: Connection,
+    *,
+    by: float,
+    most: int,
+    site_cap: int | None,
+    longest_pause: float = 1e12,
+    names: Collection[str] | None = None,
 ) -> list[ReadyHost]:
-    """The hosts that have URLs waiting and may be asked by a given time, best first."""
+    """The hosts that have URLs waiting and may be asked by a given time, best first: all, or those of some names."""
     query = _HOSTS.where(hosts.c.best.is_not(None), hosts.c.next_at <= by, hosts.c.pause <= longest_pause)
+    if names is not None:
+        query = query.where(among(connection, hosts.c.name, names))
     if site_cap is not None:
         same = hosts.alias()
         query = query.where(

@@ -4,11 +4,14 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from thresher.models.fetching import HostQueue, Request
+from thresher.models.links.exhaustion import leads_left
 from thresher.models.links.selection import choose, free_turns, horizon
 from thresher.models.outcomes import State
 from thresher.models.parsing.document import Kind
@@ -19,7 +22,7 @@ from thresher.models.web.sites import site_of_host
 from thresher.models.web.urls import host_of, origin_of
 from thresher.storage.bulk import among
 from thresher.storage.conditions import IS_REVISIT, is_in
-from thresher.storage.crawling import frontier, hosts, outages, revisits, runs
+from thresher.storage.crawling import dry_topic, frontier, hosts, outages, revisits, rounds, runs
 from thresher.storage.crawling.revisits import DueUrl
 from thresher.storage.schema import urls
 
@@ -31,6 +34,13 @@ _HANDOVER_SECONDS = 0.5
 _SMALLEST_TOP_UP = 0.2
 _REQUESTS = select(*urls.c["id", "url", "kind", "priority", "due_at", "attempts", "etag", "modified", "is_seed"])
 _LEASES = select(urls.c.host, func.count()).where(is_in(State.QUEUED)).group_by(urls.c.host)
+
+
+class _Leads(NamedTuple):
+    """All of the frontier that a dry run may take."""
+
+    by_host: dict[str, list[tuple[int, float]]]
+    most: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,7 +65,8 @@ class FetchQueue:
         may_revisit = 0 if urgent else min(self._revisits_left(connection), (size + 1) // 2)
         ids = self._due(connection, leases, slow_hosts, urgent=size, others=may_revisit)
         if (rest := min(size - len(ids), left - urgent.total())) > 0:
-            ids += self._best(connection, leases, slow_hosts | urgent.keys(), rest, waits_for_better)
+            leads = self._leads(connection, pending=leases.total() + unranked)
+            ids += self._best(connection, leases, slow_hosts | urgent.keys(), rest, waits_for_better, leads)
         frontier.move(connection, ids, State.QUEUED)
         return _host_queues(connection, _requests(connection, among(connection, urls.c.id, ids)))
 
@@ -65,12 +76,16 @@ class FetchQueue:
         if runs.progress(connection, self.run).requests >= settings.max_pages:
             return f"it used its budget of {counted(settings.max_pages, 'request')}"
         by, cap = min(now + max(_PATIENCE, 2 * settings.delay), self.ends_at), settings.max_per_site
+        leads = self._leads(connection, pending=0)
+        ready = partial(hosts.ready, connection, most=1, site_cap=cap, names=leads.by_host if leads else None)
         if (
-            hosts.ready(connection, by=now, most=1, site_cap=cap)  # However long the back-off was that has run out.
-            or hosts.ready(connection, by=by, most=1, site_cap=cap, longest_pause=_LONGEST_PAUSE_AWAITED)
+            ready(by=now)  # However long the back-off was that has run out.
+            or ready(by=by, longest_pause=_LONGEST_PAUSE_AWAITED)
             or revisits.is_any_due(connection, only_urgent=self._revisits_left(connection) <= 0, ready_by=by)
         ):
             return None
+        if leads and hosts.leading(connection, 1):
+            return "its topic has run dry"
         if resting := hosts.ready(connection, by=1e18, most=1_000, site_cap=cap):
             first = min(resting, key=lambda ready: ready.host.next_at).host
             if first.next_at > self.ends_at and not first.trouble:
@@ -84,6 +99,20 @@ class FetchQueue:
             return "only the URLs of failed rounds are left"
         has_pruned = frontier.has_any(connection, State.PRUNED)
         return "only links deep in off-topic tunnels are left" if has_pruned else "no links are left to follow"
+
+    def _leads(self, connection: Connection, *, pending: int) -> _Leads | None:
+        """None while the whole frontier is open. `pending` counts the URLs that are leased or unranked."""
+        if not self.settings.stops_when_dry:
+            return None
+        if (dry_after := dry_topic.dry_after(connection)) is None:
+            if not dry_topic.looks_dry(connection):
+                return None
+            if pending:  # They may yet find something.
+                return _Leads({}, 0)
+            dry_after = dry_topic.declare(connection)
+        tried = dry_topic.finds(connection, after_round=max(dry_after, rounds.last_before_run(connection, self.run)))
+        most = leads_left(tried, revisits=runs.progress(connection, self.run).revisits) - pending
+        return _Leads(dry_topic.waiting_leads(connection) if most > 0 else {}, most)
 
     def _revisits_left(self, connection: Connection) -> int:
         share = WATCH_SHARE if self.settings.watches_sites else TOPIC_SHARE
@@ -110,10 +139,22 @@ class FetchQueue:
         return [url.id for url in chosen]
 
     def _best(
-        self, connection: Connection, leases: Counter[str], slow_hosts: Set[str], size: int, waits_for_better: bool
+        self,
+        connection: Connection,
+        leases: Counter[str],
+        slow_hosts: Set[str],
+        size: int,
+        waits_for_better: bool,
+        leads: _Leads | None,
     ) -> list[int]:
         settings, cap = self.settings, self.settings.max_per_site
-        ready = hosts.ready(connection, by=self._ready_by(), most=settings.concurrency + len(leases), site_cap=cap)
+        find_hosts = partial(hosts.ready, connection, by=self._ready_by(), site_cap=cap)
+        if leads:
+            found = find_hosts(most=len(leads.by_host), names=leads.by_host)
+            ready = [replace(one, best=leads.by_host[one.host.name][0][1]) for one in found]
+            ready.sort(key=lambda one: -one.best)
+        else:
+            ready = find_hosts(most=settings.concurrency + len(leases))
         idle = [one.host.name for one in ready if one.host.name not in leases]
         closed = {*slow_hosts, *idle[max(settings.concurrency - len(leases), 0) :]}
         ready = [one for one in ready if one.host.name not in closed]
@@ -124,10 +165,14 @@ class FetchQueue:
             leased = Counter(map(site_of_host, connection.scalars(new)))
             room = {site: cap - count - leased[site] for site, count in used.items()}
         down = outages.to_avoid(connection, [one.host.name for one in ready])
+
+        def best_urls(name: str, most: int) -> list[tuple[int, float]]:
+            return leads.by_host[name][:most] if leads else frontier.best_of_host(connection, name, most, down[name])
+
         return choose(
             ready,
-            lambda name, most: frontier.best_of_host(connection, name, most, down[name]),
-            size=size,
+            best_urls,
+            size=min(size, leads.most) if leads else size,
             now=time.time(),
             delay=settings.delay,
             leased=leases,

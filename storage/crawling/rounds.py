@@ -59,3 +59,9 @@ def update_round(connection: Connection, number: int, **values: object) -> None:
 def last_round(connection: Connection) -> int:
     """The highest round number, or zero."""
     return int(connection.scalar(select(func.max(rounds.c.number))) or 0)
+
+
+def last_before_run(connection: Connection, run: int) -> int:
+    """The highest round number of the earlier runs, or zero."""
+    earlier = select(rounds.c.number).where(rounds.c.run < run).order_by(rounds.c.number.desc())
+    return connection.scalar(earlier.limit(1)) or 0

@@ -9,6 +9,7 @@ from thresher.models.outcomes import Outcome, State
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.storage.conditions import IS_HUB_ENOUGH, IS_SHOWN, is_in
 from thresher.storage.corpus import outdated
+from thresher.storage.crawling import dry_topic
 from thresher.storage.schema import fetches, hosts, pages, rounds, runs, urls, yields
 
 _IS_RELEVANT = pages.c.relevance >= RELEVANT
@@ -33,6 +34,7 @@ class Status:
     failed_rounds: list[tuple[int, str]]
     last_started: float | None
     stop_reason: str | None  # None while the last run has not ended.
+    has_run_dry: bool  # Runs without a budget only revisit, and follow the links that are new.
 
     @property
     def harvest(self) -> float:
@@ -63,6 +65,13 @@ class GroupLine(NamedTuple):
     name: str
     pages: int
     relevance: float
+
+
+class LanguageLine(NamedTuple):
+    """The pages in one language."""
+
+    pages: int
+    relevant: int
 
 
 class Problem(NamedTuple):
@@ -98,6 +107,7 @@ def status(connection: Connection) -> Status:
         failed_rounds=list(connection.execute(failed)),
         last_started=last.started_at if last else None,
         stop_reason=last.stop_reason if last else None,
+        has_run_dry=dry_topic.dry_after(connection) is not None,
     )
 
 
@@ -148,6 +158,13 @@ def sites(connection: Connection, most: int) -> list[GroupLine]:
     return [
         GroupLine(*row) for row in connection.execute(query.order_by(_RELEVANT_PAGES.desc(), pages.c.site).limit(most))
     ]
+
+
+def languages(connection: Connection) -> dict[str, LanguageLine]:
+    """The languages of the pages, most common first."""
+    query = select(pages.c.language, func.count(), _RELEVANT_PAGES).where(IS_SHOWN).group_by(pages.c.language)
+    rows = connection.execute(query.order_by(func.count().desc(), pages.c.language))
+    return {language: LanguageLine(*counts) for language, *counts in rows}
 
 
 def clusters(connection: Connection, most: int) -> list[GroupLine]:

@@ -52,5 +52,8 @@ def summarise(folder: Path, status: "thresher.Summary") -> None:
         f"report {name}": "an HTML report",
         f"nightly {name}": "find phrases, and retrain",
     }
-    steps |= {f"crawl {name}": f"continue; {counted(status.waiting, 'link')} waiting"} if status.waiting else {}
+    if status.has_run_dry:
+        steps[f"crawl {name}"] = "revisit, and follow what is new"
+    elif status.waiting:
+        steps[f"crawl {name}"] = f"continue; {counted(status.waiting, 'link')} waiting"
     say("\n".join(["Next:", *(f"  thresher {command:{len(name) + 11}}{why}" for command, why in steps.items())]))

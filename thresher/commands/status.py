@@ -20,6 +20,7 @@ def status(folder: Folder, form: FormatOption = "table") -> None:
     with open_snapshot(folder) as (crawl, connection):
         now, settings = overview.status(connection), crawl.settings
         hubs = [] if settings.watches_sites else overview.seed_suggestions(connection, _SUGGESTIONS)
+        languages = overview.languages(connection)
         is_running = now.stop_reason is None and crawl.database.is_locked(CRAWL_LOCK)
     reason = now.stop_reason or (
         None if is_running or not now.last_started else "it was killed or lost its storage; the next run continues it"
@@ -57,5 +58,5 @@ def status(folder: Folder, form: FormatOption = "table") -> None:
         show(
             "", "These hubs lead to many relevant pages, and would make good seeds:", *(f"  {hub.url}" for hub in hubs)
         )
-    if tips := advice(settings, now, shlex.quote(str(folder))):
+    if tips := advice(settings, now, languages, shlex.quote(str(folder))):
         show("", *tips)

@@ -9,6 +9,7 @@ from thresher.creation import prepare_crawl
 from thresher.demo.server import serving
 from thresher.demo.web import build_web
 from thresher.models.errors import ThresherError
+from thresher.queries import status
 from thresher.running import run_crawl
 from thresher.server import prefect_server
 from thresher.storage.crawl import open_snapshot
@@ -18,7 +19,7 @@ from thresher.terminal import say
 _TOPIC = "signal processing, digital filter design, frequency response"
 # The harvest is judged by which package a page documents, not by the crawler's own scores.
 _WANTED = "scipy.signal"
-_REQUESTS, _MORE_REQUESTS = 130, 900
+_REQUESTS = 130
 
 
 def run_demo(folder: Path | None) -> None:
@@ -46,8 +47,10 @@ def run_demo(folder: Path | None) -> None:
                 say(
                     f"  {strategy:14}{count:4}  harvest {count / _REQUESTS:4.0%}  {'█' * round(40 * count / _REQUESTS)}"
                 )
-            say("\nContinuing the first crawl, since phrases must be seen on several sites:")
-            _run(crawl, max_pages=_MORE_REQUESTS)
+            say("\nContinuing the first crawl, with no budget:")
+            _run(crawl)
+            now = status(crawl)
+            say(f"It stopped after {now.requests:,} requests in all, because {now.stop_reason}.")
         say("\nThe nightly run:")
         operate.nightly(crawl)
     with open_snapshot(crawl) as (_, connection):

@@ -45,7 +45,7 @@ def render_report(folder: Path) -> str:
             written=local_time(time.time()),
             nonce=secrets.token_urlsafe(16),
             status=status,
-            advice=advice(crawl.settings, status, shlex.quote(crawl.name)),
+            advice=advice(crawl.settings, status, overview.languages(connection), shlex.quote(crawl.name)),
             chart=harvest_chart(overview.curve(connection)),
             best=overview.best_pages(connection, _BEST_PAGES),
             sites=overview.sites(connection, _ROWS),
