@@ -23,6 +23,7 @@ class Fact(StrEnum):
     SWEEP = "sweep"  # How far the slow rescoring of the whole frontier has come.
     SEARCH_AFTER = "search after"  # The last round before the present topic, seeds, scope and marks.
     DRY_AFTER = "dry after"  # The round after which the topic ran dry.
+    STEERED_TO = "steered to"  # The languages that the frontier's evidence and priorities reflect.
     LEADS = "leads"  # The ids of the links that a dry crawl still follows.
     TRAINED_ON = "trained on"
     PROMOTED_TO = "promoted to"  # The last page whose candidates were counted.

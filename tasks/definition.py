@@ -21,9 +21,10 @@ from thresher.tasks.retrying import retry_after_changes
 from thresher.tasks.round.commit import save_hubs_and_dates, save_links
 from thresher.tasks.round.parse import parse
 from thresher.tasks.round.rank import rank
-from thresher.tasks.rules import admission_of, scope_of, seeds_of
+from thresher.tasks.rules import admission_of, languages_to_steer_by, scope_of, seeds_of
 from thresher.tasks.run import Run
 from thresher.tasks.scoring import refit, rescore
+from thresher.tasks.steering import steer_again
 from thresher.tasks.step import step
 from thresher.tasks.workers.local import Workers
 
@@ -46,6 +47,7 @@ def apply_definition(run: Run) -> None:
         seeds_set_scope = crawl.settings.stays_on_seed_sites or crawl.settings.include
         if has_rounds and (changed & definition.SCOPE or (has_new_seeds and seeds_set_scope)):
             apply_scope(crawl)
+        _apply_languages(crawl)
         has_retries = retry_after_changes(crawl, connection)
         if changed - {"contact"} or has_new_scorer or has_retries:
             dry_topic.start_afresh(connection)
@@ -112,6 +114,15 @@ def rescore_for_topic(crawl: Crawl) -> None:
     rescore(crawl, None)
     refit(crawl)
     rescore(crawl, None)
+
+
+def _apply_languages(crawl: Crawl) -> None:
+    wanted = languages_to_steer_by(crawl.settings)
+    with crawl.database.writing() as connection:
+        if wanted != frozenset(facts.read(connection, facts.Fact.STEERED_TO, [])):
+            facts.write(connection, facts.Fact.STEERED_TO, sorted(wanted))
+            for batch in _batches(crawl):
+                steer_again(connection, batch, wanted)
 
 
 def _change_topic(workers: Workers, crawl: Crawl) -> None:

@@ -21,7 +21,7 @@ from thresher.storage.crawling import frontier, hosts, journal, outages, queue, 
 from thresher.storage.crawling.journal import Backlog
 from thresher.storage.crawling.queue import FetchQueue
 from thresher.tasks.recovery import free_stranded, seal
-from thresher.tasks.rules import scope_of, seeds_of
+from thresher.tasks.rules import languages_to_steer_by, scope_of, seeds_of
 from thresher.tasks.run import Run, disk_limit_reached
 
 # Until a round has ranked it.
@@ -115,7 +115,8 @@ class FetchService:
 
     def _top_up(self) -> str | None:
         """Lease what there is room for. If all is done, say why there is no more."""
-        adapts = strategy_of(self._settings).adapts
+        # Where the wanted languages are is learned round by round, even when watching sites.
+        adapts = strategy_of(self._settings).adapts or bool(languages_to_steer_by(self._settings))
         with self._database.writing() as connection:
             backlog = journal.backlog(connection)
             if self._unconfirmed:  # The last try may have committed, and lost only its answer.

@@ -48,7 +48,13 @@ def reading_rules(
         topic=topic_of(crawl, scores.version(connection)),
         classic=strategy_of(crawl.settings).classic,
         most_bytes=crawl.settings.most_bytes,
+        languages=languages_to_steer_by(crawl.settings),
     )
+
+
+def languages_to_steer_by(definition: Definition) -> frozenset[str]:
+    """The wanted languages. The classic strategies stay as they are defined, and only drop the other pages."""
+    return frozenset(() if strategy_of(definition).classic else definition.languages)
 
 
 @lru_cache(maxsize=1)

@@ -58,23 +58,23 @@ def advice(settings: Settings, status: Status, languages: Mapping[str, LanguageL
 
 
 def _on_languages(topic: str, wanted: list[str], found: Mapping[str, LanguageLine]) -> list[str]:
-    """Pages match a topic only in its own language, so name those that the crawl wants or meets, and the topic lacks."""
+    """Pages match a topic only in its own language, so name those that are wanted or common, and that it lacks."""
     many = max(_ENOUGH_TO_JUDGE, _MANY_PAGES * sum(line.pages for line in found.values()))
     codes = wanted or [code for code, line in found.items() if line.pages >= many]
     counts = {code: found.get(code, LanguageLine(0, 0)) for code in codes}
     if not (poor := {code: line for code, line in counts.items() if line.relevant <= _FEW_RELEVANT * line.pages}):
         return []
-    from thresher.models.text.language_names import english_name
+    from thresher.models.text.language_names import name_of
     from thresher.models.text.topic_language import has_words_in
 
     return [
-        f"The topic does not seem to be in {english_name(code)}, "
+        f"The topic does not seem to be in {name_of(code)}, "
         + (
             f"and only {line.relevant:,} of the {counted(line.pages, 'page')} in it matched. "
             if line.pages
             else "which --language asks for. "
         )
-        + f"Add words in {english_name(code)} to --topic, after a comma."
+        + f"Add words in {name_of(code)} to --topic, after a comma."
         for code, line in poor.items()
         if not has_words_in(topic, code)
     ]

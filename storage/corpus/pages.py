@@ -138,3 +138,9 @@ def relevance_of(connection: Connection, url_ids: Iterable[int]) -> dict[int, fl
             select(pages.c.url_id, pages.c.relevance).where(among(connection, pages.c.url_id, url_ids))
         ).all()
     )
+
+
+def urls_and_languages(connection: Connection, url_ids: Iterable[int]) -> dict[int, tuple[str, str]]:
+    """The address and language of those URLs that have a page."""
+    query = select(*pages.c["url_id", "url", "language"]).where(among(connection, pages.c.url_id, url_ids))
+    return {url_id: (url, language) for url_id, url, language in connection.execute(query)}

@@ -73,7 +73,7 @@ def add_leads(connection: Connection, new: Collection[tuple[int, float]]) -> Non
     """Keep the best of some ids with their priorities, and of the earlier leads that are yet to be followed."""
     is_pending = urls.c.state.not_in([State.DONE, State.SKIPPED])
     earlier = select(urls.c.id, urls.c.priority).where(among(connection, urls.c.id, leads(connection)), is_pending)
-    priorities = dict([*connection.execute(earlier).tuples(), *new])
+    priorities = dict([*connection.execute(earlier), *new])
     facts.write(connection, Fact.LEADS, sorted(priorities, key=priorities.__getitem__, reverse=True)[:MOST_LEADS])
 
 
