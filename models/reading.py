@@ -11,6 +11,7 @@ from thresher.models.compression import compress
 from thresher.models.errors import PageError
 from thresher.models.fetching import Response
 from thresher.models.hashing import hash63
+from thresher.models.links.languages import language_signs, wanted_alternates
 from thresher.models.links.outlinks import NO_OUTLINKS, LinkReader, Outlinks
 from thresher.models.outcomes import Outcome, outcome_of_status
 from thresher.models.pages.captures import Capture
@@ -40,6 +41,7 @@ class ReadingRules:
     topic: Topic | None
     classic: bool
     most_bytes: int
+    languages: frozenset[str] = frozenset()  # To steer toward.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -158,16 +160,14 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
 
 
 def _read_stub(identity: int, response: Response, document: Document, stub: Stub, rules: ReadingRules) -> Reading:
-    links = document.links if stub.has_links and not read_directives(document.directives).nofollow else ()
-    reader, is_redirect = (
-        _link_reader(rules.scope, rules.topic, classic=rules.classic),
-        stub.outcome is Outcome.REDIRECT,
-    )
+    is_followed = stub.has_links and not read_directives(document.directives).nofollow
+    language = detect_language(document.text or document.title, document.language)
+    is_redirect = stub.outcome is Outcome.REDIRECT
     return Reading(
         url_id=identity,
         outcome=stub.outcome,
         detail=stub.detail,
-        links=reader.read(links, identity, detect_language(document.text or document.title, document.language)),
+        links=_outlinks(identity, response.url, document, language, rules) if is_followed else NO_OUTLINKS,
         target=document.redirect if is_redirect else None,
         sets_cookie=is_redirect and bool(response.header("set-cookie")),
     )
@@ -190,20 +190,35 @@ def _read_document(
         scope = replace(scope, sites=scope.sites | {site_of_host(host_of(home))})
     outcome = {Kind.PAGE: Outcome.PAGE, Kind.FEED: Outcome.FEED, Kind.SITEMAP: Outcome.SITEMAP}[document.kind]
     has_expired = directives.expires_at is not None and directives.expires_at <= time.time()
-    reader = _link_reader(scope, rules.topic, classic=rules.classic)
+    document, rules = replace(document, links=links), replace(rules, scope=scope)
     return Reading(
         url_id=identity,
         outcome=Outcome.NOINDEX if page and (directives.noindex or has_expired) else outcome,
         detail=f"{document.dropped_links:,} links were unusable or past the limit" if document.dropped_links else "",
         kind=document.kind,
         page=page,
-        links=NO_OUTLINKS if directives.nofollow else reader.read(links, identity, language),
+        links=NO_OUTLINKS if directives.nofollow else _outlinks(identity, response.url, document, language, rules),
         entry_titles=_entry_titles(document, response.url) if document.kind is Kind.FEED else {},
         target=home,
         etag=response.header("etag") or None,
         modified=response.header("last-modified") or None,
         recorded_url=response.recorded_url if isinstance(response, Capture) else None,
     )
+
+
+def _outlinks(identity: int, url: str, document: Document, language: str, rules: ReadingRules) -> Outlinks:
+    links = document.links + wanted_alternates(document.translations, rules.languages)
+    found = _link_reader(rules.scope, rules.topic, classic=rules.classic).read(links, identity, language)
+    if rules.languages and found.urls:
+        found.rows["in_language"], found.rows["other_language"] = language_signs(
+            found.urls,
+            found.anchors,
+            document.translations,
+            page_url=url,
+            page_language="" if document.kind is Kind.SITEMAP else language,
+            wanted=rules.languages,
+        ).T
+    return found
 
 
 def _entry_titles(feed: Document, url: str) -> dict[int, str]:

@@ -29,6 +29,8 @@ OUTLINK = np.dtype(
         ("anchor", "<f4"),  # Similarity of the anchor to the topic,
         ("context", "<f4"),  # and of the text around it,
         ("context_terms", "<f4"),  # and how many of the topic's words that has.
+        ("in_language", "<f2"),  # These two are as in `languages.language_signs`.
+        ("other_language", "<f2"),
     ]
 )
 # In units of IDF, about two words: a context this short counts for half.

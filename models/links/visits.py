@@ -93,8 +93,8 @@ class Visits:
             "from_listing": weight * self.is_listing[sources],
             "continues": continues,
             "fresh": (is_chosen | continues) * fresh[sources],
-            "in_language": np.zeros(len(links)),
-            "other_language": np.zeros(len(links)),
+            "in_language": links["in_language"],
+            "other_language": links["other_language"],
             **self._listed(np.where(continues, 1, weight), continues),
         }
         return NewLinks(values, page_tag(self.urls.ids)[sources] * (is_chosen | continues), links["block"])

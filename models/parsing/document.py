@@ -34,6 +34,14 @@ class Link(NamedTuple):
     role: Role = Role.PLAIN
 
 
+class Translation(NamedTuple):
+    """A target whose language `hreflang` states."""
+
+    url: str
+    tag: str
+    is_alternate: bool  # It is from a `link` element, and so not among the page's links.
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Signs:
     """What a small page's markup shows of its being a wall or a shell.
@@ -84,4 +92,5 @@ class Document:
     feed: str | None = None  # The feed that a page announces.
     home: str | None = None  # The site that a feed speaks for.
     links: tuple[Link, ...] = ()
+    translations: tuple[Translation, ...] = ()
     dropped_links: int = 0  # Unparsable, or past the limit.

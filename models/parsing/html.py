@@ -14,6 +14,7 @@ from thresher.models.parsing.pruning import prune
 from thresher.models.parsing.publication import read_published
 from thresher.models.parsing.signs import signs_of
 from thresher.models.parsing.titles import read_title
+from thresher.models.parsing.translations import read_translations
 from thresher.models.parsing.tree import parse_tree, visible_outline
 
 _HEADINGS = frozenset({"h1", "h2", "h3"})
@@ -26,6 +27,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     tree, encoding = parse_tree(body, url, content_type)
     head = read_head(tree, url)
     links = read_links(tree, url, encoding)
+    translations = read_translations(tree, links, encoding)
     signs = signs_of(tree)
     outline = visible_outline(tree)
     main = choose_main_text(outline, head.clues)
@@ -59,5 +61,6 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         signs=signs,
         feed=links.feed,
         links=links.in_text(tree),
+        translations=translations,
         dropped_links=links.dropped,
     )

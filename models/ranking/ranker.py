@@ -3,7 +3,7 @@
 import numpy as np
 
 from thresher.models.arrays import Floats, sigmoid
-from thresher.models.links import traps
+from thresher.models.links import languages, traps
 from thresher.models.links.clusters import SERIES
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.selection import SEED_PRIORITY
@@ -19,7 +19,7 @@ def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floa
     """The priority of each URL, and the shares of shape (urls, parts) that it came from."""
     urls = signals.urls
     shares = np.column_stack(strategy.shares(signals))
-    priority = strategy.priority(shares)
+    priority = languages.steer(strategy.priority(shares), urls.evidence)
     if strategy.holds_traps:
         in_series = signals.yields.at(urls.clusters[:, SERIES])["count"]
         priority = traps.hold_back(priority, urls.field("chain"), in_series, crawl_size=crawl_size)
