@@ -184,7 +184,9 @@ def test_the_demo_beats_breadth_first_from_a_folder_with_its_own_modules(tmp_pat
     ours, theirs = map(int, re.findall(r"(\d+)  harvest", said))
     assert ours > 2 * theirs
     assert re.search(r"(?s)Promoted [1-9].*Trained model", said)
-    assert (tmp_path / "out/thresher/report.html").exists()
+    assert int(re.search(r"after (\d+) requests in all, because its topic has run dry", said)[1]) < 700
+    report = (tmp_path / "out/thresher/report.html").read_text()
+    assert ("The topic has run dry" in report, "harvest is poor" in report) == (True, False)
 
 
 def test_the_reference_is_current_and_has_an_example_for_each_command():
