@@ -13,7 +13,7 @@ from thresher.models.web.urls import url_id
 from thresher.storage import definition, facts
 from thresher.storage.corpus import graph, scores
 from thresher.storage.crawl import Crawl
-from thresher.storage.crawling import frontier, hosts, journal, redirects, rounds, seeds, yields
+from thresher.storage.crawling import dry_topic, frontier, hosts, journal, redirects, rounds, seeds, yields
 from thresher.storage.transaction import one_transaction
 from thresher.tasks.own_scoring import rescore_batch, stored_batches
 from thresher.tasks.page_changes import readmit
@@ -21,9 +21,10 @@ from thresher.tasks.retrying import retry_after_changes
 from thresher.tasks.round.commit import save_hubs_and_dates, save_links
 from thresher.tasks.round.parse import parse
 from thresher.tasks.round.rank import rank
-from thresher.tasks.rules import admission_of, scope_of, seeds_of
+from thresher.tasks.rules import admission_of, languages_to_steer_by, scope_of, seeds_of
 from thresher.tasks.run import Run
 from thresher.tasks.scoring import refit, rescore
+from thresher.tasks.steering import steer_again
 from thresher.tasks.step import step
 from thresher.tasks.workers.local import Workers
 
@@ -46,7 +47,12 @@ def apply_definition(run: Run) -> None:
         seeds_set_scope = crawl.settings.stays_on_seed_sites or crawl.settings.include
         if has_rounds and (changed & definition.SCOPE or (has_new_seeds and seeds_set_scope)):
             apply_scope(crawl)
-        retry_after_changes(crawl, connection)
+        _apply_languages(crawl)
+        has_retries = retry_after_changes(crawl, connection)
+        if changed - {"contact"} or has_new_scorer or has_retries:
+            dry_topic.start_afresh(connection)
+        elif crawl.settings.max_pages and not crawl.settings.stops_when_dry:
+            dry_topic.resume(connection)
         if own and (has_new_scorer or "examples" in changed):
             remarked = {url_id for url_id, _ in marks.items() ^ scores.verdicts(connection).items()}
             apply_own_scorer(crawl, run.workers, own, None if has_new_scorer else remarked)
@@ -108,6 +114,15 @@ def rescore_for_topic(crawl: Crawl) -> None:
     rescore(crawl, None)
     refit(crawl)
     rescore(crawl, None)
+
+
+def _apply_languages(crawl: Crawl) -> None:
+    wanted = languages_to_steer_by(crawl.settings)
+    with crawl.database.writing() as connection:
+        if wanted != frozenset(facts.read(connection, facts.Fact.STEERED_TO, [])):
+            facts.write(connection, facts.Fact.STEERED_TO, sorted(wanted))
+            for batch in _batches(crawl):
+                steer_again(connection, batch, wanted)
 
 
 def _change_topic(workers: Workers, crawl: Crawl) -> None:

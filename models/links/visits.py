@@ -97,8 +97,8 @@ class Visits:
             "more_pages": continues * (np.bincount(sources, continues & (links["kind"] == Kind.PAGE)) > 0)[sources],
             "promise": (is_chosen | continues) * self._promise(is_unknown)[sources],
             "fresh": (is_chosen | continues) * fresh[sources],
-            "in_language": np.zeros(len(links)),
-            "other_language": np.zeros(len(links)),
+            "in_language": links["in_language"],
+            "other_language": links["other_language"],
             **self._listed(np.where(continues, 1, weight), continues),
         }
         return NewLinks(values, page_tag(self.urls.ids)[sources] * (is_chosen | continues), links["block"])
