@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks.replay import replayed
 from benchmarks.webs import address_of, load_tasks, print_table, testweb
 from thresher.models.arrays import unit
-from thresher.models.relevance.profile import Profiles
+from thresher.models.relevance.batch import Profiles
 from thresher.models.web.urls import url_id
 from thresher.storage.corpus import scores
 from thresher.storage.views import documents

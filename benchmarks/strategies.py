@@ -21,7 +21,8 @@ from benchmarks.replay import replayed
 from benchmarks.webs import HERE, PORT, address_of, load_tasks, print_table, testweb
 from thresher.models.parsing.html import parse_html
 from thresher.models.reading import analyse
-from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.batch import Profiles
+from thresher.models.relevance.profile import Profile
 from thresher.models.relevance.scorer import Scorer
 from thresher.models.relevance.topic import Topic
 from thresher.models.settings import StrategyName

@@ -7,7 +7,7 @@ from thresher.models.outcomes import Outcome
 from thresher.models.text.counting import counted
 
 # Raise this when stored pages would gain from being read again. Those of release 0.1.0 have 0.
-READER = 1
+READER = 2
 _CAUSES_SHOWN = 5
 
 

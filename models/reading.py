@@ -26,6 +26,7 @@ from thresher.models.text.fingerprints import Fingerprint, fingerprint
 from thresher.models.text.keywords import page_keywords
 from thresher.models.text.language import detect_language
 from thresher.models.text.lexicon import lexicon
+from thresher.models.text.traits import page_traits
 from thresher.models.web.directives import read_directives
 from thresher.models.web.scope import Scope
 from thresher.models.web.sites import site_of_host, site_of_page
@@ -134,6 +135,7 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
     words = page_words(tokens)
     candidates = extract_candidates(tokens, words, known)
     prints, bands = fingerprint(tokens["word"], document.title)
+    keywords, traits = page_keywords(document, tokens, known), page_traits(document, url, tokens, known)
     text, markdown = (written.encode("utf-8", "replace") for written in (document.text, document.markdown))
     return Page(
         title=document.title,
@@ -147,7 +149,7 @@ def analyse(document: Document, url: str, body: bytes) -> Page:
         body_hash=xxh3_64_intdigest(body, hash63(host_of(url))) >> 1,
         fingerprint=prints,
         bands=bands,
-        profile=Profile.of(page_keywords(document, tokens, known), candidates.keys, language).pack(),
+        profile=Profile.of(keywords, candidates.keys, language, traits).pack(),
         text=compress(text),
         markdown=compress(markdown, prefix=text) if markdown else None,
         words=compress(words.tobytes()),

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from thresher.models.ranking.strategies import strategy_of
-from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.batch import Profiles
+from thresher.models.relevance.profile import Profile
 from thresher.models.relevance.scorer import Scorer
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.models.relevance.topic import Topic, words_of_examples

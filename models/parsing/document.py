@@ -69,6 +69,7 @@ class Document:
     is_pdf: bool = False
     headings: str = ""
     summary: str = ""  # Meta description and keywords.
+    tags: tuple[str, ...] = ()  # What its author files it under, in lower case.
     emphasis: str = ""
     text: str = ""  # Main text, without boilerplate.
     markdown: str = ""  # The same, with its structure.

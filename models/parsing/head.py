@@ -32,6 +32,7 @@ class Head:
     meta: dict[str, str]  # The first content under each name, property or http-equiv, in lower case.
     directives: tuple[str, ...]  # Its robots meta tags.
     cited_authors: list[str]  # Scholarly pages have a meta tag for each.
+    tags: list[str]  # So has Open Graph for each of an article's tags.
     linked_data: list[str]  # The source of each JSON-LD script.
     things: list[Thing]  # The outermost objects of those scripts.
     works: list[Thing]  # Those that describe this page: its article, and then the web page itself.
@@ -54,7 +55,7 @@ class Head:
 def read_head(tree: turbohtml.Document, url: str) -> Head:
     """The statements of a page, wherever in it they stand."""
     meta: dict[str, str] = {}
-    directives, scripts, title = [], [], ""
+    directives, scripts, tags, title = [], [], [], ""
     authors: dict[str, list[str]] = {"citation_author": [], "dc.creator": [], "dcterms.creator": []}
     for element in tree.iter_elements(("meta", "title", "script")):
         if element.tag == "meta":
@@ -65,6 +66,8 @@ def read_head(tree: turbohtml.Document, url: str) -> Head:
                 directives.append(content)
             elif name in authors:
                 authors[name].append(content)
+            elif name == "article:tag":
+                tags.append(content)
         elif element.tag == "title":
             title = title or (element.text if element.namespace is turbohtml.Namespace.HTML else "")
         elif element.attr("type") == "application/ld+json":
@@ -78,6 +81,7 @@ def read_head(tree: turbohtml.Document, url: str) -> Head:
         meta=meta,
         directives=tuple(directives),
         cited_authors=next(filter(None, authors.values()), []),
+        tags=tags,
         linked_data=scripts,
         things=things,
         works=[thing for thing in things if _WORK.search(type_of(thing))]

@@ -13,6 +13,7 @@ from thresher.models.parsing.plain_text import plain_text
 from thresher.models.parsing.pruning import prune
 from thresher.models.parsing.publication import read_published
 from thresher.models.parsing.signs import signs_of
+from thresher.models.parsing.tags import linked_tags, own_tags
 from thresher.models.parsing.titles import read_title
 from thresher.models.parsing.tree import parse_tree, visible_outline
 
@@ -27,6 +28,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
     head = read_head(tree, url)
     links = read_links(tree, url, encoding)
     signs = signs_of(tree)
+    tags = linked_tags(tree)
     outline = visible_outline(tree)
     main = choose_main_text(outline, head.clues)
     blocks = list(compress(outline.blocks, main.is_kept))
@@ -48,6 +50,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         headings="\n".join(words for tag, words in marked if tag in _HEADINGS),
         emphasis="\n".join(words for tag, words in marked if tag not in _HEADINGS),
         summary=f"{head.description}\n{head.meta.get('keywords', '')}"[:1_000],
+        tags=() if main.is_listing else own_tags(head, tags, is_dated=published is not None),
         text=text,
         markdown=to_markdown(tree.root, links.base) if tree.root and text else "",
         language=head.language,

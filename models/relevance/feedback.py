@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from thresher.models.arrays import Floats, Integers, look_up, pack_arrays, unit, unpack_arrays
-from thresher.models.relevance.profile import Profiles
+from thresher.models.relevance.batch import Profiles
 
 # Terms past these add nothing to a cosine, and would only make the stored scorer large.
 _TERMS_KEPT = 4_000

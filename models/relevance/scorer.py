@@ -15,8 +15,8 @@ from typing import Self
 import numpy as np
 
 from thresher.models.arrays import Floats, floats, look_up, sigmoid
+from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.feedback import Direction, Feedback
-from thresher.models.relevance.profile import Profiles
 from thresher.models.relevance.topic import Topic, anchored_odds, classic_relevance
 from thresher.models.relevance.topical import TopicalVectors
 from thresher.models.ridge import Ridge, predict

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from thresher.models.relevance.profile import Profiles
+from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.topic import Topic
 from thresher.models.relevance.topical import TopicalVectors
 

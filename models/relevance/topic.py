@@ -10,8 +10,9 @@ import numpy as np
 from thresher.models.arrays import Floats, floats, sigmoid
 from thresher.models.phrases.candidates import extract_candidates
 from thresher.models.phrases.matching import page_words
-from thresher.models.relevance.profile import Profile, Profiles
-from thresher.models.text.keywords import text_keywords
+from thresher.models.relevance.batch import Profiles
+from thresher.models.relevance.profile import Profile
+from thresher.models.text.keywords import weigh_terms
 from thresher.models.text.lexicon import lexicon
 
 # Log-odds of being on topic from the two cosines alone, rounded from a logistic fit over the tuning tasks.
@@ -72,7 +73,11 @@ def _profile(text: str, language: str, without: str) -> Profile:
         own = tokens["entry"][~np.isin(tokens["term"], known.read(without)["term"])]
         text = " ".join(known.words[entry] for entry in own)
     tokens = known.read(text)
-    return Profile.of(text_keywords(text, known), extract_candidates(tokens, page_words(tokens), known).keys, language)
+    return Profile.of(
+        weigh_terms(tokens, np.ones(len(tokens)), known),
+        extract_candidates(tokens, page_words(tokens), known).keys,
+        language,
+    )
 
 
 def _cosines(text: str, pages: Profiles, without: str) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ class WordBags:
     """The meaningful words of all the texts in one array. Methods take one value for each such word."""
 
     def __init__(self, texts: Sequence[str], lexicon: Lexicon) -> None:
-        tokens, owners = lexicon.read_all(texts)
+        tokens, owners = lexicon.read_labels(texts)
         meaningful = np.flatnonzero(tokens["idf"])
         self.terms, self.entries = tokens["term"][meaningful], tokens["entry"][meaningful]
         self.idf, self._owners, self._texts = tokens["idf"][meaningful], owners[meaningful], len(texts)

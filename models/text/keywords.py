@@ -10,6 +10,7 @@ from thresher.models.text.lexicon import Lexicon, Tokens
 
 # What one occurrence counts for in the title, headings, meta tags and emphasis; in the body it is 1.
 _PLACE_WEIGHTS = np.array([8.0, 2.0, 2.0, 0.5])
+_TAG_WEIGHT = 8.0
 # A page says what it is about at its start, so the first words count up to this much more.
 _OPENING_BONUS = 5.0
 _OPENING_WORDS = 100
@@ -35,18 +36,17 @@ def page_keywords(document: Document, body: Tokens, lexicon: Lexicon) -> Keyword
     """Weigh the terms of a page: sqrt(occurrences, weighted by place) x IDF."""
     marked, places = lexicon.read_all([document.title, document.headings, document.summary, document.emphasis])
     in_body = 1 + _OPENING_BONUS * _OPENING_WORDS / (_OPENING_WORDS + np.arange(len(body)))
-    tokens = np.frombuffer(marked.tobytes() + body.tobytes(), body.dtype)
-    return _weigh(tokens, np.concatenate([_PLACE_WEIGHTS[places], in_body]), lexicon)
+    tags = lexicon.read_labels(document.tags)[0]
+    tokens = np.frombuffer(marked.tobytes() + tags.tobytes() + body.tobytes(), body.dtype)
+    counts = np.concatenate([_PLACE_WEIGHTS[places], np.full(len(tags), _TAG_WEIGHT), in_body])
+    # "Go to the menu" has its capital from its place.
+    counts[1:-1][(tokens["word"][:-2] == 0) & tokens["stop"][1:-1] & tokens["stop"][2:]] = 0
+    return weigh_terms(tokens, counts, lexicon)
 
 
-def text_keywords(text: str, lexicon: Lexicon) -> Keywords:
-    """Weigh the terms of a text that has no structure, such as a topic."""
-    tokens = lexicon.read(text)
-    return _weigh(tokens, np.ones(len(tokens)), lexicon)
-
-
-def _weigh(tokens: Tokens, counts: Floats, lexicon: Lexicon) -> Keywords:
-    meaningful = np.flatnonzero(tokens["idf"])
+def weigh_terms(tokens: Tokens, counts: Floats, lexicon: Lexicon) -> Keywords:
+    """The keywords among tokens, each of which stands for some number of occurrences."""
+    meaningful = np.flatnonzero(tokens["idf"] * counts)
     terms = tokens["term"][meaningful]
     order, starts, first = runs_of_equals(terms)
     terms, first = terms[first], meaningful[first]

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from thresher.models.hashing import hash31
 from thresher.models.text.general import general_language
 from thresher.models.text.search_terms import spell_terms
+from thresher.models.text.short_names import NAME_IDF, Name, name_of, name_term, spell_name
 from thresher.models.text.stems import fold
 from thresher.models.text.tokens import bare, is_unspaced, spaced_out, split_chunk, split_chunks
 
@@ -22,16 +23,18 @@ Tokens: TypeAlias = NDArray[np.void]
 TOKEN = np.dtype(
     [
         ("word", "<u4"),  # Hash of the word, folded alike in every language; zero for a break.
-        ("term", "<u4"),  # Hash of its stem.
+        ("stem", "<u4"),  # Hash of its stem, under which it is searched.
+        ("term", "<u4"),  # That under which it is weighed: the same, except that Go is golang and not going.
         ("entry", "<u4"),  # Its place in the lexicon's lists.
         ("idf", "<f4"),  # Zero for breaks, stop words and numbers.
         ("capital", "?"),
         ("stop", "?"),
         ("unspaced", "?"),
+        ("name", "u1"),  # A `Name`.
     ],
     align=True,
 )
-_PACK = struct.Struct("<IIIf???x").pack
+_PACK = struct.Struct("<IIIIf???B").pack
 # About 70 MB of chunks and words, which holds nearly all running text.
 _ENTRIES_KEPT = 400_000
 # Anything longer is a hash or an encoded blob.
@@ -49,8 +52,8 @@ class Lexicon(dict[str, bytes]):
         self._lock = threading.Lock()
         self.written = ["", ""]  # With its glue in front.
         self.words = ["", ""]
-        self._packed = {"": _PACK(0, 0, 0, 0, False, False, False)}
-        self[_TEXT_END] = _PACK(0, 0, _TEXT_END_ENTRY, 0, False, False, False)
+        self._packed = {"": bytes(TOKEN.itemsize)}
+        self[_TEXT_END] = _PACK(0, 0, 0, _TEXT_END_ENTRY, 0, False, False, False, Name.NO)
 
     def read(self, text: str) -> Tokens:
         """The tokens of a text."""
@@ -61,6 +64,18 @@ class Lexicon(dict[str, bytes]):
         tokens = self.read(f" {_TEXT_END} ".join([text.replace(_TEXT_END, " ") for text in texts]))
         return tokens, np.cumsum(tokens["entry"] == _TEXT_END_ENTRY)
 
+    def read_labels(self, texts: Sequence[str]) -> tuple[Tokens, NDArray[np.int64]]:
+        """The same for anchors, tags and the words of URLs. In one without capitals, go and c are names too."""
+        tokens, owners = self.read_all(texts)
+        names = tokens["name"]
+        if not names.any():
+            return tokens, owners
+        has_capitals = np.bincount(owners, tokens["capital"])[owners] > 0
+        is_clause = np.bincount(owners, tokens["stop"])[owners] > 1
+        tokens = tokens.copy()
+        tokens["idf"][~has_capitals & (names >= np.where(is_clause, Name.IN_LABEL, Name.AMONG_NOUNS))] = NAME_IDF
+        return tokens, owners
+
     def spell(self, entries: Sequence[int]) -> str:
         """A run of tokens as it was written."""
         return bare("".join(map(self.written.__getitem__, entries)))
@@ -69,7 +84,7 @@ class Lexicon(dict[str, bytes]):
         """A text as the full-text index takes it. Its tokens, if they are at hand, save reading it again."""
         if tokens is None or tokens["unspaced"].any():
             tokens = self.read(spaced_out(text))
-        return spell_terms(tokens["term"][tokens["word"] != 0].tobytes())
+        return spell_terms(tokens["stem"][tokens["word"] != 0].tobytes())
 
     def __missing__(self, chunk: str) -> bytes:
         tokens = split_chunk(chunk, self._language)
@@ -81,19 +96,20 @@ class Lexicon(dict[str, bytes]):
     def _add(self, token: str) -> bytes:
         written = bare(token)
         word = fold(written, self._language)
-        term = self._general.stem(word)
+        stem = self._general.stem(word)
         stop = self._general.is_stop_word(word)
         has_meaning = (
             not stop and not word[0].isdigit() and (len(word) > 1 or not word.isascii()) and len(word) <= _LONGEST_WORD
         )
-        idf = self._general.idf(term) if has_meaning else 0.0
+        name = name_of(written, is_stop_word=stop)
+        idf = NAME_IDF if name is Name.YES else self._general.idf(stem) if has_meaning else 0.0
         with self._lock:
             entry = len(self.words)
             self.written.append(token)
-            self.words.append(word)
-        packed = self._packed[token] = _PACK(
-            hash31(fold(written)), hash31(term), entry, idf, written[0].isupper(), stop, is_unspaced(written)
-        )
+            self.words.append(spell_name(word) if name else word)
+        hashes = hash31(fold(written)), hash31(stem), hash31(name_term(word) or stem)
+        is_capital = written.lstrip(".")[0].isupper()
+        packed = self._packed[token] = _PACK(*hashes, entry, idf, is_capital, stop, is_unspaced(written), name)
         return packed
 
 

@@ -60,7 +60,7 @@ def stemmer(language: str) -> Callable[[str], str]:
         if not word.isascii():  # Case folding takes ΐ apart, and Snowball wants it whole.
             word = unicodedata.normalize("NFC", normalise(word, language)) or word
         with lock:
-            term = stem(word) or word
+            term = stem(word.removeprefix(".")) or word  # A search for asp.net must find ASP.NET.
         if language == "ja":  # 作る and 作り differ only in the hiragana that inflect them.
             return term.rstrip(_HIRAGANA) or term
         # The stemmer needs the dots for vowel harmony. A term has to ignore them, or Instagram would not be instagram.

@@ -24,6 +24,8 @@ _INVISIBLE = re.compile(
 # Half-width katakana, and kana and Hangul that are written in parts.
 _UNCOMPOSED = re.compile("[\uff66-\uff9f\u1100-\u11ff]+|[\u3041-\u30ff][\u3099\u309a]")
 LINE_BREAK = "¶"
+# In lower case it is the end of a host's name, unless it stands alone.
+_DOT_NET = r"(?:\.N(?:ET|et)|(?<=^ )\.net)(?![A-Za-z])"
 
 
 def _token_pattern(run: str, *scripts: str) -> str:
@@ -31,11 +33,12 @@ def _token_pattern(run: str, *scripts: str) -> str:
     words = (
         r"\d+(?:[/.:,]\d+)+",  # 9/11, 3.14
         r"(?:[A-Z]\.){2,}|(?<=^ )[B-HJ-Z]\.$",  # U.S., and the W. of George W. Bush
+        rf"(?:[Cc]\+\+|[CcFf]#)(?![A-Za-z])|{_DOT_NET}",
         r"(?<=\w)['’][sS]\b",  # On its own, so that "John Kerry's" has "John Kerry" in it.
         rf"{run}(?:['’](?![sS]\b){run})*",
         *(f"[{script}]+" for script in scripts),
     )
-    return rf"((?:^ |(?<=\w)-)?(?:{'|'.join(words)}))|[\W_]+"
+    return rf"((?:^ |(?<=\w)-)?(?:{'|'.join(words)}))|(?:(?!{_DOT_NET})[\W_])+"
 
 
 _LETTER = f"[^\\W_{HAN}{_HIRAGANA}{_KATAKANA}]"

@@ -7,8 +7,9 @@ from thresher.models.links.outlinks import NO_OUTLINKS
 from thresher.models.outcomes import Outcome
 from thresher.models.pages.life import PageChanges, StoredPages, Verdict, Visit, apply_visits
 from thresher.models.reading import Reading
+from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.own_scorer import OwnScorer
-from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.profile import Profile
 from thresher.models.relevance.scorer import Scorer
 from thresher.models.web.sites import belongs_to
 from thresher.models.web.urls import url_id

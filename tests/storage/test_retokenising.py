@@ -8,7 +8,8 @@ from thresher.models.compression import compress
 from thresher.models.phrases.candidates import Candidates, extract_candidates
 from thresher.models.phrases.matching import find_phrases, page_words
 from thresher.models.phrases.mentions import Mentions
-from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.batch import Profiles
+from thresher.models.relevance.profile import Profile
 from thresher.models.relevance.topic import Topic
 from thresher.models.text.keywords import text_keywords
 from thresher.models.text.lexicon import lexicon

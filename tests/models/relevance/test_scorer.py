@@ -9,8 +9,9 @@ import pytest
 from tests.support.prose import BIRDS, prose
 from thresher.models.parsing.document import Document
 from thresher.models.reading import analyse
+from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.feedback import Feedback
-from thresher.models.relevance.profile import Profile, Profiles
+from thresher.models.relevance.profile import Profile
 from thresher.models.relevance.scorer import Scorer
 from thresher.models.relevance.topic import Topic
 from thresher.models.relevance.topical import TopicalVectors
