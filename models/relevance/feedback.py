@@ -1,33 +1,29 @@
 """What a crawl has learned about its topic, in the form in which it is stored."""
 
-from dataclasses import asdict, dataclass
-from typing import Self
-
-import numpy as np
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Self
 
 from thresher.models.arrays import Floats, Integers, look_up, pack_arrays, unit, unpack_arrays
 from thresher.models.relevance.batch import Profiles
-
-# Terms past these add nothing to a cosine, and would only make the stored scorer large.
-_TERMS_KEPT = 4_000
+from thresher.models.relevance.comparison import Rarity
+from thresher.models.relevance.extension import Extension, heaviest
 
 
 @dataclass(frozen=True, slots=True)
 class Direction:
-    """A vector in each of the spaces that pages live in."""
+    """A unit vector among terms, and one under the prior."""
 
     terms: Integers  # Sorted.
     lexical: Floats
     prior: Floats
-    topical: Floats
 
     @classmethod
-    def of(cls, pages: Profiles, topical: Floats, weights: Floats) -> Self:
-        """The weighted sum of pages, with unit length in each space."""
-        lexical = unit(pages.term_sum(weights))
-        kept = np.sort(np.argsort(-np.abs(lexical))[:_TERMS_KEPT])
-        weights = weights.astype(np.float32)
-        return cls(pages.vocabulary[kept], lexical[kept], unit(weights @ pages.vectors), unit(weights @ topical))
+    def between(cls, pages: Profiles, relevance: Floats) -> Self:
+        """The mean of the relevant pages, less that of the others."""
+        sides = relevance / (relevance.sum() + 1) - (1 - relevance) / ((1 - relevance).sum() + 1)
+        prior = unit(sides.astype(pages.vectors.dtype) @ pages.vectors)
+        return cls(*heaviest(pages, unit(pages.term_sum(sides))), prior)
 
     def weights_of(self, terms: Integers) -> Floats:
         """The lexical weight of each term."""
@@ -36,33 +32,48 @@ class Direction:
 
 @dataclass(frozen=True, slots=True)
 class Feedback:
-    """What a crawl has learned about its topic."""
+    """What a crawl has learned about its topic.
 
-    extension: Direction
-    contrast: Direction  # Relevant pages less irrelevant ones; links are read against it.
+    That of release 0.1.0, and that from a user's own scorer, has only the first two parts.
+    """
+
+    contrast: Direction  # Links are read against it.
     confidence: float  # From 0 to 1: whether any page is on topic in the user's own words.
-    trust: float
-    level: float  # The match of the best pages.
-    member_ids: Integers  # The pages in the extension, sorted,
-    member_bias: Floats  # and what each gains by matching itself.
-    similar: Floats  # Regression from a page's vectors to the verdicts on the sample.
+    rarity: Rarity | None = None
+    sample: Extension | None = None
 
     def pack(self) -> bytes:
         """The feedback as an .npz file."""
-        fields = asdict(self)
-        nested = {
-            f"{name}.{part}": array for name in ("extension", "contrast") for part, array in fields.pop(name).items()
-        }
-        return pack_arrays(fields | nested)
+        return pack_arrays(dict(_flattened(self, "")))
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         """The reverse of `pack`."""
         arrays = unpack_arrays(packed)
-        directions = {
-            name: Direction(*(arrays.pop(f"{name}.{part}") for part in Direction.__slots__))
-            for name in ("extension", "contrast")
-        }
-        scalars = {name: float(arrays.pop(name)) for name in ("confidence", "trust", "level")}
-        arrays |= directions | scalars
-        return cls(**arrays)
+        return cls(
+            _nested(Direction, arrays, "contrast."),
+            float(arrays["confidence"]),
+            _nested(Rarity, arrays, "rarity."),
+            _nested(Extension, arrays, "sample."),
+        )
+
+
+def _flattened(record: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    for field in fields(record):
+        if is_dataclass(value := getattr(record, field.name)):
+            yield from _flattened(value, f"{prefix}{field.name}.")
+        elif value is not None:
+            yield prefix + field.name, value
+
+
+def _nested(kind: Any, arrays: Mapping[str, Any], prefix: str) -> Any:
+    if not any(name.startswith(prefix) for name in arrays):
+        return None
+    return kind(
+        *(
+            _nested(field.type, arrays, f"{prefix}{field.name}.")
+            if is_dataclass(field.type)
+            else arrays[prefix + field.name]
+            for field in fields(kind)
+        )
+    )

@@ -126,10 +126,10 @@ def sample(connection: Connection, *, best: int, others: int) -> dict[int, Profi
 
 def profiles(connection: Connection, url_ids: Collection[int]) -> dict[int, Profile]:
     """The profiles of those URLs that have a page."""
-    query = select(pages.c.url_id, features.c.profile).select_from(WITH_FEATURES)
+    query = select(pages.c.url_id, features.c.profile, pages.c.is_listing).select_from(WITH_FEATURES)
     return {
-        url_id: Profile.unpack(packed)
-        for url_id, packed in connection.execute(query.where(among(connection, pages.c.url_id, url_ids)))
+        url_id: Profile.unpack(packed, is_listing=is_listing)
+        for url_id, packed, is_listing in connection.execute(query.where(among(connection, pages.c.url_id, url_ids)))
     }
 
 

@@ -25,7 +25,7 @@ _PAGES, _BEST_PAGES, _EPOCHS = 5_000, 1_000, 8
 # A night rescores the best pages, and as many others as it has time for, in turn.
 _RESCORED_BEST, _RESCORED_OTHERS = 10_000, 40_000
 # The first training must cost a crawl no more than a few seconds. It comes halfway through a short run.
-_FIRST_PAGES, _FIRST_EPOCHS, _FEWEST_FIRST_PAGES = 300, 6, 60
+FIRST_PAGES, FIRST_EPOCHS, _FEWEST_FIRST_PAGES = 300, 6, 60
 _CHECKED_BEST, _CHECKED_OTHERS = 300, 2_000
 
 
@@ -37,7 +37,7 @@ class FirstTraining:
         self._training: Job[TopicalVectors | None] | None = None
         with run.crawl.database.reading() as connection:
             self._is_needed = not scores.version(connection).model and _uses_vectors(run.crawl)
-        self._due_at = max(_FEWEST_FIRST_PAGES, min(_FIRST_PAGES, run.crawl.settings.max_pages // 2))
+        self._due_at = max(_FEWEST_FIRST_PAGES, min(FIRST_PAGES, run.crawl.settings.max_pages // 2))
 
     def advance(self) -> None:
         """Start training once there is enough text, and swap the vectors in once they are ready."""
@@ -47,10 +47,10 @@ class FirstTraining:
             with self._run.crawl.database.reading() as connection:
                 if (pages := facts.read(connection, facts.Fact.LAST_PAGE, 0)) < self._due_at:
                     return
-                sample = texts.sample(connection, best=_FIRST_PAGES // 3, others=_FIRST_PAGES)
+                sample = texts.sample(connection, best=FIRST_PAGES // 3, others=FIRST_PAGES)
             self._due_at = 2 * pages
             self._training = self._run.workers.compute(
-                train_on_texts, sample, np.zeros(0, np.int64), epochs=_FIRST_EPOCHS
+                train_on_texts, sample, np.zeros(0, np.int64), epochs=FIRST_EPOCHS
             )
 
     def finish(self) -> None:
@@ -66,7 +66,7 @@ class FirstTraining:
 def retrain(crawl: Crawl) -> str:
     """Train word2vec and LDA on a bounded sample, with a fixed seed. Returns what happened."""
     if not _uses_vectors(crawl):
-        return "Nothing to train: this crawl has no topic, has its own scorer, or scores by TF-IDF alone."
+        return "Nothing to train: this crawl has no topic, or has its own scorer."
     if has_new_topic(crawl):
         return "Nothing was trained: the next crawl has a new topic to apply first."
     with crawl.database.reading() as connection:
@@ -125,4 +125,4 @@ def adopt(crawl: Crawl, vectors: TopicalVectors) -> str:
 
 
 def _uses_vectors(crawl: Crawl) -> bool:
-    return not (crawl.settings.watches_sites or crawl.scorer or strategy_of(crawl.settings).classic)
+    return not (crawl.settings.watches_sites or crawl.scorer)

@@ -10,7 +10,7 @@ from thresher.models.reading import Reading
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.own_scorer import OwnScorer
 from thresher.models.relevance.profile import Profile
-from thresher.models.relevance.scorer import Scorer
+from thresher.models.relevance.scorer import Scorer, Scores
 from thresher.models.web.sites import belongs_to
 from thresher.models.web.urls import url_id
 from thresher.storage import Connection, facts
@@ -36,7 +36,8 @@ class Judged:
     reading: Reading
     verdict: Verdict
     is_revisit: bool
-    relevance: float = 0.0
+    relevance: float = 0.0  # These are the page's `Scores`.
+    topicality: float = 0.0
     closeness: float = 0.0
 
     @property
@@ -66,7 +67,7 @@ def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
         judged, changes = _judge(crawl, connection, parsed)
         marks = scores.verdicts(connection)
         own = _own_scores(crawl.scorer, connection, judged, marks) if crawl.scorer else None
-        profiles = {one.reading.url_id: Profile.unpack(one.reading.page.profile) for one in judged if one.reading.page}
+        profiles = {one.reading.url_id: Profile.unpack(page.profile, is_listing=page.is_listing) for one in judged if (page := one.reading.page)}
         originals = {
             one.reading.url_id: profiles[one.reading.url_id]
             for one in judged
@@ -76,12 +77,13 @@ def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
         stored = facts.read(connection, facts.Fact.LAST_PAGE, 0)
         grown = stored + len(originals) - version.fitted_at
         fitted = None
-        if originals and (stored < _YOUNG_CRAWL or grown >= min(_GROWTH_TO_REFIT * stored, _MOST_PAGES_PER_FIT)):
+        is_due = stored < _YOUNG_CRAWL or grown >= min(_GROWTH_TO_REFIT * stored, _MOST_PAGES_PER_FIT)
+        if originals and (is_due or (own is None and scorer.awaits_fit)):
             fitted = fit_scorer(crawl, connection, version, originals, own)
             scorer, version = fitted.scorer, fitted.version
     if own is not None:
         values = (own.get(one.reading.url_id, 0.0) for one in judged)
-        judged = [replace(one, relevance=value, closeness=value) for one, value in zip(judged, values, strict=True)]
+        judged = [replace(one, relevance=value, topicality=value, closeness=value) for one, value in zip(judged, values, strict=True)]
         return Scored(judged, changes, scorer, replace(version, model=0), fitted)
     return Scored(_with_scores(judged, profiles, scorer, marks), changes, scorer, version, fitted)
 
@@ -119,17 +121,9 @@ def _with_scores(
     if not profiles:
         return list(judged)
     batch = Profiles(list(profiles), list(profiles.values()))
-    found = dict(
-        zip(
-            profiles,
-            zip(scorer.predict(batch, marks).tolist(), scorer.closeness(batch).tolist(), strict=True),
-            strict=True,
-        )
-    )
-    return [
-        replace(one, relevance=pair[0], closeness=pair[1]) if (pair := found.get(one.reading.url_id)) else one
-        for one in judged
-    ]
+    figures = zip(*(column.tolist() for column in scorer.scores(batch, marks)), strict=True)
+    found = {page: dict(zip(Scores._fields, own, strict=True)) for page, own in zip(profiles, figures, strict=True)}
+    return [replace(one, **found.get(one.reading.url_id, {})) for one in judged]
 
 
 def _judge(crawl: Crawl, connection: Connection, parsed: Sequence[Parsed]) -> tuple[list[Judged], PageChanges]:
