@@ -111,6 +111,7 @@ def fit_collected(rows, without=lambda host: False):
 
 
 def fold_of(host):
+    """The part of the sites that a host is left out with."""
     return zlib.crc32(host.encode()) % FOLDS
 
 
@@ -219,6 +220,7 @@ def _profile(web, address):
 
 
 def main():
+    """Validate, and write the arrays."""
     crawls = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
     rows = collect(crawls)
     validate(crawls, rows)

@@ -9,10 +9,8 @@ from turbohtml import Element
 
 from thresher.models.parsing.head import Head, values_of
 
-_TAG_LINKS = (
-    "a[href]:is([rel~=tag], [rel~=category], [href*=tag], [href*=ategor], [href*='/label/'], [href*='/topics/'])"
-)
-_TAG_PATH = re.compile(r"\b(?:tags?|[ck]ategor(?:y|ies?|ien|ias?)|label|topics)[/:=][^/?#]+/?(?:index\.html)?$", re.I)
+_TAG_LINKS = "a[href]:is([rel~=tag], [href*=tag], [href*=ategor], [href*='/label/'])"
+_TAG_PATH = re.compile(r"\b(?:tags?|[ck]ategor(?:y|ies?|ien|ias?)|label)[/:=][^/?#]+/?(?:index\.html)?$", re.I)
 _SITE_WIDE = "nav, aside, [role=navigation], [class*=cloud i], [class*=related], .sidebar, #sidebar, .widget, .menu"
 _WRAPPERS = frozenset({"li", "span", "dd", "small"})
 _SEPARATOR = re.compile("[,;，、]")

@@ -47,7 +47,6 @@ class WordMatch:
             prior,
             self._prior_cosines(rarity),
             _dot(found > 0, telling**2),
-            self._item_match(first),
             np.max([self._item_match(unit(item * rarity) ** 2) for item in items], axis=0),
             _dot(self._shares(Place.URL_WORD) > 0, telling**2),
             _dot(tags, asked / asked.max(axis=1, keepdims=True).clip(min=1e-9)).clip(max=1),

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from thresher.models.arrays import sum_by
 from thresher.models.hashing import hash31
-from thresher.models.links.clusters import FOLDER, LAYOUT, cluster_names, url_shape
+from thresher.models.links.clusters import FOLDER, cluster_names, url_shape
 from thresher.models.parsing.document import Document
 from thresher.models.text.lexicon import Lexicon, Tokens
-from thresher.models.web.urls import origin_of
+from thresher.models.web.urls import origin_of, path_of
 
 Traits: TypeAlias = NDArray[np.void]
 # `share` is a word's part of the IDF of its tag, title or URL, in 255ths.
@@ -20,6 +20,8 @@ TRAIT = np.dtype([("key", "<u4"), ("place", "u1"), ("share", "u1")])
 NO_TRAITS = np.zeros(0, TRAIT)
 _MOST_WORDS = 40
 _DIGITS = re.compile(r"\d+")
+_INDEX = re.compile(r"(?<=/)(?:index|default)\.\w+$")
+_NAME = re.compile(r"[^/~]+")
 
 
 class Place(IntEnum):
@@ -41,11 +43,10 @@ def page_traits(document: Document, url: str, body: Tokens, lexicon: Lexicon) ->
     idf, owners = tokens["idf"][kept], owners[kept]
     shares = np.ceil(255 * (idf / sum_by(owners, idf, 0)[owners]).clip(max=1))
     words = zip(tokens["term"][kept].tolist(), np.minimum(owners, Place.TAG_WORD).tolist(), shares, strict=True)
-    clusters = cluster_names(url)
     named = {
         Place.TAG: document.tags,
-        Place.FOLDER: [clusters[FOLDER]],
-        Place.BUILD: [clusters[LAYOUT], *_build(document, url, body)],
+        Place.FOLDER: [cluster_names(url)[FOLDER]],
+        Place.BUILD: _build(document, url, body),
     }
     others = [(hash31(f"{place} {name}"), place, 255) for place, names in named.items() for name in names]
     return np.array([*list(words)[-_MOST_WORDS:], *others], TRAIT)
@@ -53,7 +54,7 @@ def page_traits(document: Document, url: str, body: Tokens, lexicon: Lexicon) ->
 
 def _build(document: Document, url: str, body: Tokens) -> list[str]:
     """Sizes are given by their order of magnitude, so that pages of one kind share them."""
-    origin, shape = origin_of(url), url_shape(url)
+    origin, path = origin_of(url), _INDEX.sub("", path_of(url))
     sizes = {
         "words": len(body),
         "links": len(document.links),
@@ -62,9 +63,10 @@ def _build(document: Document, url: str, body: Tokens) -> list[str]:
     }
     return [
         *(f"{name} {size.bit_length() // 2}" for name, size in sizes.items()),
-        f"depth {shape.depth}",
-        f"index {shape.is_index}",
-        f"numbered {bool(shape.pattern)}",
+        f"layout {_NAME.sub('x', path)}",
+        f"depth {path.count('/')}",
+        f"folder {path.endswith('/')}",
+        f"numbered {bool(_DIGITS.search(path))}",
         f"listing {document.is_listing}",
         f"dated {document.published is not None}",
         f"capitals {int(10 * body['capital'].sum() / (len(body) + 1))}",

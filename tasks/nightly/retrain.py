@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from thresher.models.ranking.strategies import strategy_of
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.corpus import train_on_texts
 from thresher.models.relevance.separation import separation

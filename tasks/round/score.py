@@ -67,7 +67,11 @@ def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
         judged, changes = _judge(crawl, connection, parsed)
         marks = scores.verdicts(connection)
         own = _own_scores(crawl.scorer, connection, judged, marks) if crawl.scorer else None
-        profiles = {one.reading.url_id: Profile.unpack(page.profile, is_listing=page.is_listing) for one in judged if (page := one.reading.page)}
+        profiles = {
+            one.reading.url_id: Profile.unpack(page.profile, is_listing=page.is_listing)
+            for one in judged
+            if (page := one.reading.page)
+        }
         originals = {
             one.reading.url_id: profiles[one.reading.url_id]
             for one in judged
@@ -83,7 +87,10 @@ def score(crawl: Crawl, parsed: list[Parsed]) -> Scored:
             scorer, version = fitted.scorer, fitted.version
     if own is not None:
         values = (own.get(one.reading.url_id, 0.0) for one in judged)
-        judged = [replace(one, relevance=value, topicality=value, closeness=value) for one, value in zip(judged, values, strict=True)]
+        judged = [
+            replace(one, relevance=value, topicality=value, closeness=value)
+            for one, value in zip(judged, values, strict=True)
+        ]
         return Scored(judged, changes, scorer, replace(version, model=0), fitted)
     return Scored(_with_scores(judged, profiles, scorer, marks), changes, scorer, version, fitted)
 
