@@ -81,8 +81,8 @@ class Groups:
         keys, columns = np.unique(keys, return_inverse=True)
         counts = ~pages.is_listing
         order = np.flatnonzero(counts)[np.argsort(pages.ids[counts])]
-        totals = (sum_by(columns, values[rows], len(keys)) for values in (chances * counts, counts))
-        return cls(keys, *totals, pages.ids[order], chances[order])
+        sums, sizes = (sum_by(columns, values[rows], len(keys)) for values in (chances * counts, counts))
+        return cls(keys, sums, sizes, pages.ids[order], chances[order])
 
     def means(self, pages: Profiles) -> Floats:
         """The smoothed mean over the other pages in each page's best tag, in all its tags, and in its folder."""

@@ -8,6 +8,7 @@ from thresher.models.arrays import Floats, Integers, look_up, pack_arrays, unit,
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.comparison import Rarity
 from thresher.models.relevance.extension import Extension, heaviest
+from thresher.models.relevance.marks import MarkClassifier
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,7 @@ class Feedback:
     confidence: float  # From 0 to 1: whether any page is on topic in the user's own words.
     rarity: Rarity | None = None
     sample: Extension | None = None
+    marks: MarkClassifier | None = None
 
     def pack(self) -> bytes:
         """The feedback as an .npz file."""
@@ -55,6 +57,7 @@ class Feedback:
             float(arrays["confidence"]),
             _nested(Rarity, arrays, "rarity."),
             _nested(Extension, arrays, "sample."),
+            _nested(MarkClassifier, arrays, "marks."),
         )
 
 

@@ -6,17 +6,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from thresher.models.arrays import Floats, sigmoid
+from thresher.models.arrays import Floats, floats, sigmoid
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.calibration import Calibration, load_calibration
 from thresher.models.relevance.comparison import UNKNOWN, Comparison
 from thresher.models.relevance.extension import Extension, confidence_in
 from thresher.models.relevance.feedback import Direction, Feedback
+from thresher.models.relevance.marks import MarkClassifier
 from thresher.models.relevance.topic import Topic, classic_relevance
 from thresher.models.relevance.topical import TopicalVectors
 
 # A listing keeps this share of its score. It stays below the threshold, and listings keep their order.
 _LISTING_SHARE = 0.4
+# When the topic is extended, a mark stands for these log-odds.
+_MARK_ODDS = 4.0
 
 
 class Scores(NamedTuple):
@@ -51,10 +54,14 @@ class Scorer:
         verdicts = _verdicts(pages, marks)
         compared = Comparison(self.topic, pages, self.calibration, vectors=self.vectors)
         penalty = compared.penalty()
-        sample = Extension.of(pages, compared.topical, compared.anchored - penalty)
-        topicality = np.where(np.isnan(verdicts), sigmoid(compared.odds(sample) - penalty), verdicts)
+        is_marked = ~np.isnan(verdicts)
+        anchored = np.where(is_marked, _MARK_ODDS * (2 * verdicts - 1), compared.anchored - penalty)
+        sample = Extension.of(pages, compared.topical, anchored)
+        odds = compared.odds(sample) - penalty
+        learned = MarkClassifier.fit(pages, verdicts, odds) if is_marked.any() else None
+        topicality = np.where(is_marked, verdicts, sigmoid(learned.correct(pages, odds) if learned else odds))
         contrast = Direction.between(pages, topicality)
-        return replace(scorer, feedback=Feedback(contrast, sample.confidence, compared.rarity, sample))
+        return replace(scorer, feedback=Feedback(contrast, sample.confidence, compared.rarity, sample, learned))
 
     def fit_to(self, pages: Profiles, relevance: Floats) -> Self:
         """Learn from another scorer's scores what links are to be read against."""
@@ -71,11 +78,15 @@ class Scorer:
         if self.topic is None:
             relevance = np.where(np.isnan(verdicts), 1.0, verdicts)
             return Scores(relevance, relevance, np.zeros(len(pages)))
-        rarity, sample = (self.feedback.rarity, self.feedback.sample) if self.feedback else (None, None)
+        known = self.feedback
+        rarity, sample, learned = (known.rarity, known.sample, known.marks) if known else (None, None, None)
         compared = Comparison(self.topic, pages, self.calibration, vectors=self.vectors, rarity=rarity or UNKNOWN)
         penalty = compared.penalty()
-        topicality = sigmoid(compared.odds(sample) - penalty) * pages.vectors.any(axis=1)  # No words, no subject.
-        relevance = topicality * np.where(pages.is_listing, _LISTING_SHARE, 1)
+        odds, is_lowered = compared.odds(sample) - penalty, pages.is_listing
+        if learned:
+            odds, is_lowered = learned.correct(pages, odds), is_lowered & ~learned.is_built_alike(pages)
+        topicality = floats(sigmoid(odds) * pages.vectors.any(axis=1))  # A page without words is about nothing.
+        relevance = topicality * np.where(is_lowered, _LISTING_SHARE, 1)
         lexical, prior = self.topic.cosines(pages)
         if self.classic:
             topicality = classic_relevance(lexical) * np.exp(-penalty)

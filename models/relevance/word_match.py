@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from thresher.models.arrays import Booleans, Floats, Integers, find, sum_by, unit
+from thresher.models.arrays import Booleans, Floats, Integers, find, floats, sum_by, unit
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.prior import load_prior
 from thresher.models.relevance.topic import Topic
@@ -32,7 +32,8 @@ class WordMatch:
 
     def rarity(self) -> Floats:
         """How well each term tells these pages apart: -log of the share that have it, smoothed, above a floor."""
-        return _LEAST_RARITY + np.log(((self._asked > 0).sum(axis=0) + 4) / ((self._found > 0).sum(axis=0) + 1))
+        shares = ((self._found > 0).sum(axis=0) + 1) / ((self._asked > 0).sum(axis=0) + 4)
+        return floats(_LEAST_RARITY - np.log(shares))
 
     def features(self, rarity: Floats) -> tuple[Floats, Floats]:
         """What the first stage of the calibration knows of each page, and what the second is told besides."""

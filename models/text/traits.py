@@ -35,6 +35,13 @@ class Place(IntEnum):
     BUILD = 5
 
 
+def _key(place: Place, name: str) -> int:
+    return hash31(f"{place} {name}")
+
+
+IS_DATED = _key(Place.BUILD, "dated True")
+
+
 def page_traits(document: Document, url: str, body: Tokens, lexicon: Lexicon) -> Traits:
     """The traits of a page."""
     address = _DIGITS.sub(" ", url_shape(url).words).lower()
@@ -48,7 +55,7 @@ def page_traits(document: Document, url: str, body: Tokens, lexicon: Lexicon) ->
         Place.FOLDER: [cluster_names(url)[FOLDER]],
         Place.BUILD: _build(document, url, body),
     }
-    others = [(hash31(f"{place} {name}"), place, 255) for place, names in named.items() for name in names]
+    others = [(_key(place, name), place, 255) for place, names in named.items() for name in names]
     return np.array([*list(words)[-_MOST_WORDS:], *others], TRAIT)
 
 

@@ -17,6 +17,7 @@ from thresher.models.text.codes import language_code
 from thresher.models.text.general import general_language
 from thresher.models.text.keywords import Keywords, page_keywords
 from thresher.models.text.lexicon import lexicon
+from thresher.models.text.short_names import Name
 from thresher.models.text.tokens import phrase_words
 from thresher.storage.bulk import among, in_batches, update_rows
 from thresher.storage.corpus import search, texts
@@ -45,14 +46,15 @@ def _renew_pages(connection: Connection, numbers: list[int]) -> None:
         known = lexicon(language)
         tokens = known.read(text)
         new = page_words(tokens)
-        is_stale = _is_stale(Profile.unpack(profiles[number]))
+        old, keywords = Profile.unpack(profiles[number]), page_keywords(Document(title=title), tokens, known)
+        names = np.intersect1d(keywords.terms[: len(old.keywords.words)], tokens["term"][tokens["name"] == Name.YES])
+        is_stale = _is_stale(old) or not np.isin(names, old.keywords.terms).all()  # Such as a page on Go or C++.
         if np.array_equal(new, stored[number]) and not is_stale:
             continue
         found = extract_candidates(tokens, new, known)
         update_rows(connection, words, page=[number], words=[compress(new.tobytes())])
         update_rows(connection, candidates, page=[number], packed=[found.pack()])
         if is_stale:
-            keywords = page_keywords(Document(title=title), tokens, known)
             update_rows(
                 connection, features, page=[number], profile=[Profile.of(keywords, found.keys, language).pack()]
             )

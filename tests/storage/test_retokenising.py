@@ -11,7 +11,7 @@ from thresher.models.phrases.mentions import Mentions
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.profile import Profile
 from thresher.models.relevance.topic import Topic
-from thresher.models.text.keywords import text_keywords
+from thresher.models.text.keywords import weigh_terms
 from thresher.models.text.lexicon import lexicon
 from thresher.models.text.query import stemmings
 from thresher.storage import schema
@@ -23,6 +23,7 @@ PAGES = {
     2: ("nb", "Fuglene bygger reirene sine."),
     3: ("ko", "철새들이 둥지를 짓습니다."),
     4: ("ja", "データベースサーバー"),
+    5: ("en", "Channels in Go, and threads in C++."),
 }
 
 
@@ -32,7 +33,8 @@ def store_as_before(connection, number, language, body):
     tokens = known.read(body)
     words = page_words(tokens)
     found = extract_candidates(tokens, words, known)
-    profile = Profile.of(text_keywords(f"{body} heading", known), found.keys, language).pack()
+    weighed = known.read(f"{body} heading")
+    profile = Profile.of(weigh_terms(weighed, weighed["name"] == 0, known), found.keys, language).pack()
     store(connection, number, "", body, language)
     hashes = {name: [0] for name in ("body_hash", "text_hash", "title_hash")}
     insert_rows(connection, schema.features, page=[number], profile=[profile], sketch=[b""], links=[b""], **hashes)
@@ -51,11 +53,18 @@ def test_pages_phrases_and_examples_of_an_earlier_tokeniser_are_renewed_from_the
         connection.execute(text("update alembic_version set version_num = :earlier"), {"earlier": earlier})
     opened.database.migrate()
     with opened.database.reading() as connection:
-        assert texts.languages_of(connection, PAGES) == {1: "en", 2: "no", 3: "ko", 4: "ja"}
+        assert texts.languages_of(connection, PAGES) == {1: "en", 2: "no", 3: "ko", 4: "ja", 5: "en"}
         assert connection.scalar(select(schema.features.c.profile).where(schema.features.c.page == 1)) == before[1]
         sample = scores.sample(connection, best=9, others=9)
         profiles = Profiles(list(sample), list(sample.values()))
-        for word, pages in ("herons", {1}), ("fugler", {2}), ("둥지", {3, 9}), ("サーバー", {4}):
+        for word, pages in (
+            ("herons", {1}),
+            ("fugler", {2}),
+            ("둥지", {3, 9}),
+            ("サーバー", {4}),
+            ("Go", {5}),
+            ("c++", {5}),
+        ):
             hits = search.best_matches(connection, stemmings([word], ["en", "no", "ko", "ja"]), 9)
             assert {page for page, _ in hits} == pages - {9}
             assert set(profiles.ids[Topic(word).cosines(profiles)[0] > 0].tolist()) == pages

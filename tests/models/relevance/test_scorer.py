@@ -2,27 +2,37 @@ import io
 import os
 import subprocess
 import sys
+from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 import pytest
 
 from tests.support.prose import BIRDS, prose
+from thresher.models.arrays import pack_arrays
 from thresher.models.parsing.document import Document
 from thresher.models.reading import analyse
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.feedback import Feedback
 from thresher.models.relevance.profile import Profile
 from thresher.models.relevance.scorer import Scorer
-from thresher.models.relevance.topic import Topic
+from thresher.models.relevance.topic import Topic, classic_relevance
 from thresher.models.relevance.topical import TopicalVectors
 from thresher.models.text.keywords import Keywords
 
 
+def of_documents(*documents, urls=None):
+    read = map(analyse, documents, urls or repeat("http://a.test/"), repeat(b""))
+    profiles = [Profile.unpack(page.profile, is_listing=page.is_listing) for page in read]
+    return Profiles(range(1, len(documents) + 1), profiles)
+
+
 def batch(*texts):
-    return Profiles(
-        range(1, len(texts) + 1),
-        [Profile.unpack(analyse(Document(text=text), "http://a.test/", b"").profile) for text in texts],
-    )
+    return of_documents(*(Document(text=text) for text in texts))
+
+
+def posts(subject, count):
+    return [Document(text=prose(subject, n), published=1e9) for n in range(count)]
 
 
 def pages_on(**counts):
@@ -90,9 +100,77 @@ def test_topics_work_in_other_languages(topic, on, off):
     assert relevant(Topic(topic), batch(on, off, "")) == [True, False, False]
 
 
-def test_stored_feedback_scores_the_same():
+def test_a_listing_is_on_topic_for_its_links_but_not_relevant():
+    pages = of_documents(*posts("birds", 5), *posts("money", 5), Document(text=prose("birds", 9), is_listing=True))
+    for marks in {}, {1: True}:  # A post that is marked does not let its tag page in.
+        scores = Scorer(topic=Topic(BIRDS)).fit(pages, marks).scores(pages, marks)
+        assert scores.relevance[-1] < 0.5 < scores.topicality[-1]
+        assert scores.relevance[:-1].tolist() == scores.topicality[:-1].tolist()
+
+
+def test_a_listing_that_is_marked_or_built_like_a_mark_is_relevant():
+    homes = [Document(text=prose("birds", n), is_listing=True) for n in range(3)]
+    pages = of_documents(*homes, *posts("money", 5))
+    assert not any(relevant(Topic(BIRDS), pages))
+    assert relevant(Topic(BIRDS), pages, {1: True}) == [True] * 3 + [False] * 5
+
+
+def test_the_classic_strategies_have_the_same_judge_and_tf_idf_for_their_links():
+    pages, topic = pages_on(birds=5, money=5), Topic(BIRDS)
+    own, classic = (Scorer(topic=topic, classic=flag).fit(pages, {}).scores(pages, {}) for flag in (False, True))
+    assert classic.relevance.tolist() == own.relevance.tolist()
+    assert classic.closeness.tolist() == topic.cosines(pages)[0].tolist()
+    assert classic.topicality.tolist() == classic_relevance(classic.closeness).tolist()
+
+
+@pytest.mark.parametrize("name", ["Go", "C", "R", "C++", "C#", ".NET"])
+@pytest.mark.parametrize("wording", ["{}", "{} programming language", "I am looking for posts about {} programming"])
+def test_a_short_name_decides_among_pages_that_share_the_rest(name, wording):
+    names = ["Go", "C", "R", "C++", "C#", ".NET", "Python", "Ruby", "Java", "Perl"]
+    text = "Notes on {0}. This programming language has types. In {0}, code is short, and I like how {0} runs tests."
+    pages = of_documents(*(Document(title=f"Writing {one}", text=text.format(one)) for one in names))
+    for written in name, name.lower():
+        assert relevant(Topic(wording.format(written)), pages) == [one == name for one in names]
+
+
+def test_a_tag_speaks_for_a_page():
+    plain = Document(text="We walked along the shore at dawn, and counted nine of them.")
+    pages = of_documents(plain, replace(plain, tags=("birds",)), replace(plain, tags=("money",)))
+    assert relevant(Topic("birds"), pages) == [False, True, False]
+
+
+def test_one_irrelevant_mark_leaves_the_pages_on_topic_alone():
+    fox = Document(
+        text=f"The fox is a mammal with red fur. Foxes hunt birds and raid nests. {prose('birds', 99)[:200]}"
+    )
+    pages = of_documents(*posts("birds", 15), *posts("money", 5), fox)
+    assert relevant(Topic(BIRDS), pages, {21: False}) == [True] * 15 + [False] * 6
+
+
+def test_marks_teach_a_kind_of_page_that_its_words_do_not_show():
+    documents = [Document(title=["Profile", "Minutes"][n % 2], text=prose("birds", n)) for n in range(40)]
+    urls = [f"http://a.test/~p{n}/" if n % 2 == 0 else f"http://a.test/meetings/club/{n}.html" for n in range(40)]
+    marks = {n + 1: n % 2 == 0 for n in range(12)}
+    assert relevant(Topic(BIRDS), of_documents(*documents, urls=urls), marks) == [True, False] * 20
+
+
+def test_the_feedback_and_profiles_of_the_first_release_still_score():
     pages = pages_on(birds=5, money=5)
-    fitted = Scorer(topic=Topic(BIRDS)).fit(pages, {})
+    untraited = [replace(profile, traits=profile.traits[:0]).pack()[:-1] for profile in pages.profiles]
+    pages = Profiles(pages.ids, list(map(Profile.unpack, untraited)))
+    direction = {"terms": [1], "lexical": [1.0], "prior": np.zeros(256), "topical": []}
+    arrays = {f"{name}.{part}": array for name in ("extension", "contrast") for part, array in direction.items()}
+    arrays |= {"confidence": 0.5, "trust": 1.0, "level": 1.0, "member_ids": [], "member_bias": [], "similar": []}
+    scorer = Scorer(topic=Topic(BIRDS), feedback=Feedback.unpack(pack_arrays(arrays)))
+    assert scorer.awaits_fit
+    assert (scorer.feedback.confidence, scorer.feedback.contrast.terms.tolist()) == (0.5, [1])
+    assert (scorer.predict(pages, {}) >= 0.5).tolist() == [True] * 5 + [False] * 5
+
+
+@pytest.mark.parametrize("marks", [{}, {1: True, 2: True, 6: False}])
+def test_stored_feedback_scores_the_same(marks):
+    pages = pages_on(birds=5, money=5)
+    fitted = Scorer(topic=Topic(BIRDS)).fit(pages, marks)
     loaded = Scorer(topic=fitted.topic, feedback=Feedback.unpack(fitted.feedback.pack()))
     assert loaded.predict(pages, {}).tolist() == fitted.predict(pages, {}).tolist()
 

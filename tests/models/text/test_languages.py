@@ -1,12 +1,13 @@
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thresher.models import setting_values
 from thresher.models.text.general import general_language
-from thresher.models.text.keywords import text_keywords
+from thresher.models.text.keywords import weigh_terms
 from thresher.models.text.language import detect_language
 from thresher.models.text.lexicon import lexicon
 from thresher.models.text.query import snippet
@@ -69,7 +70,8 @@ def test_a_typed_code_is_the_one_that_pages_get():
     ],
 )
 def test_keywords_are_content_words_as_they_are_written(language, text, keywords):
-    assert set(text_keywords(text, lexicon(language)).words) == set(keywords.split())
+    tokens = lexicon(language).read(text)
+    assert set(weigh_terms(tokens, np.ones(len(tokens)), lexicon(language)).words) == set(keywords.split())
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,175 @@
+"""A classifier that learns from marks and examples: a subject by its words, or a kind of page by its traits.
+
+It is a kernel ridge regression on the marks, with the sample's other pages as weak observations of "no change". Its
+kernel is linear, so it is stored as weights. It corrects the topic's log-odds in two ways:
+
+    nearby   each mark moves the pages that are like it, by as much as the topic was wrong about it
+    overall  the marks' own ranking, cut at their own threshold
+
+The second has its say as relevant marks grow in number, and as far as it ranks left-out marks correctly.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from thresher.models.arrays import Booleans, Floats, Integers, find, floats, sigmoid, sum_by
+from thresher.models.relevance.batch import Profiles
+from thresher.models.text.traits import IS_DATED, Place
+
+# Each block of features has unit length, and then this share of the kernel. The prior's vector is the last block.
+_BLOCKS = {
+    Place.TITLE_WORD: 1,
+    Place.URL_WORD: 2,
+    Place.FOLDER: 2,
+    Place.TAG_WORD: 3,
+    Place.TAG: 3,
+    Place.BUILD: 4,
+}
+_SHARES = np.array([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])
+# An unmarked page counts for this much of a mark, so that what many pages share explains little.
+_UNMARKED_WEIGHT = 0.02
+# Log-odds for each unit of the regression nearby, and for each standard deviation of the overall ranking.
+_NEARBY_ODDS, _OVERALL_ODDS = 12.0, 3.0
+# In the overall ranking: an irrelevant mark's target, the weight of the topic's log-odds, and that of the best pages.
+_IRRELEVANT, _TOPIC_WEIGHT, _BEST_WEIGHT = -0.3, 0.02, 0.5
+# The overall ranking has half the say at this many relevant marks, and none unless its ROC AUC is above one half.
+_HALF_SAY, _FULL_AUC = 4, 0.75
+# Marks can overturn any verdict, so the topic's log-odds stop here.
+_SUREST = 6.0
+# The cost grows with the cube of the pages. Further marks still decide their own pages.
+_MOST_MARKS = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Encoder:
+    """Turns pages into features: which of the sample's shared keywords and traits they have."""
+
+    keys: Integers  # Sorted.
+    scales: Floats
+
+    @classmethod
+    def of(cls, pages: Profiles) -> Self:
+        """A key counts by the root of its IDF in the sample, and less if only a few pages have it."""
+        keys, counts = np.unique(_cells(pages)[1], return_counts=True)
+        keys, counts = keys[counts > 1], counts[counts > 1]
+        return cls(keys, (np.sqrt(np.log((len(pages) + 1) / counts).clip(min=0)) * counts / (counts + 3)).astype("f4"))
+
+    def transform(self, pages: Profiles) -> tuple[csr_array, Floats]:
+        """The sparse features of each page, and the dense ones."""
+        rows, keys = _cells(pages)
+        columns, is_known = find(self.keys, keys)
+        rows, columns, blocks = rows[is_known], columns[is_known], keys[is_known] >> 32
+        cells, values = rows * len(_SHARES) + blocks, self.scales[columns]
+        values = values * np.sqrt(_SHARES[blocks] / (sum_by(cells, values**2, 0)[cells] + 1e-9))
+        sparse = csr_array((values.astype(np.float32), (rows, columns)), shape=(len(pages), len(self.keys)))
+        return sparse, pages.vectors * np.float32(np.sqrt(_SHARES[-1]))
+
+
+@dataclass(frozen=True, slots=True)
+class MarkClassifier:
+    """The weights have three columns: what relevant marks add nearby, what the others take, and the overall part."""
+
+    encoder: Encoder
+    sparse: Floats
+    dense: Floats
+    biases: Floats
+    slope: Floats  # What remains of the topic's log-odds.
+    builds: Integers  # (marks, traits): the build of each relevant mark that is not a dated post.
+
+    @classmethod
+    def fit(cls, pages: Profiles, verdicts: Floats, odds: Floats) -> Self:
+        """Learn from a sample, given its verdicts (NaN for none) and the log-odds that the topic gives it."""
+        encoder, odds = Encoder.of(pages), odds.clip(-_SUREST, _SUREST)
+        marked = np.flatnonzero(~np.isnan(verdicts))[:_MOST_MARKS]
+        sparse, dense = encoder.transform(pages)
+        regression = _Regression((sparse @ sparse.T).toarray() + dense @ dense.T, marked)
+        nearby = _NEARBY_ODDS * regression.fit(verdicts[marked] - sigmoid(odds[marked]))[0]
+        overall, bias, slope, say = _overall(regression, verdicts, odds, np.isnan(verdicts) & ~pages.is_listing)
+        duals = np.column_stack([(1 - say) * nearby.clip(min=0), (1 - say) * nearby.clip(max=0), say * overall])
+        duals = regression.over_sample(duals).astype(np.float32)
+        weights = sparse.T @ duals, dense.T @ duals
+        biases = np.array([0, 0, say * bias]) - (sparse @ weights[0] + dense @ weights[1]).mean(axis=0)
+        return cls(encoder, *weights, biases, np.array(1 - say + say * slope), _builds(pages, verdicts == 1))
+
+    def correct(self, pages: Profiles, odds: Floats) -> Floats:
+        """The log-odds that pages are wanted, from those that the topic gives them."""
+        sparse, dense = self.encoder.transform(pages)
+        raised, lowered, overall = (sparse @ self.sparse + dense @ self.dense + self.biases).T
+        return floats(self.slope * odds.clip(-_SUREST, _SUREST) + raised.clip(min=0) + lowered.clip(max=0) + overall)
+
+    def is_built_alike(self, pages: Profiles) -> Booleans:
+        """Whether each page has most of the build of a relevant mark. The home page of a course may be all links."""
+        traits = pages.traits[Place.BUILD]
+        shared = [sum_by(traits.rows, np.isin(traits.keys, build), len(pages)) for build in self.builds]
+        return np.asarray(2 * np.max([np.zeros(len(pages)), *shared], axis=0) > self.builds.shape[1])
+
+
+class _Regression:
+    """A Gaussian process over a sample, with a centred kernel, that has seen a weak zero at every page."""
+
+    def __init__(self, kernel: Floats, marked: Integers) -> None:
+        kernel = kernel - kernel.mean(axis=0) - kernel.mean(axis=1, keepdims=True) + kernel.mean()
+        self._shrinking = np.linalg.inv(np.eye(len(kernel), dtype=np.float32) + _UNMARKED_WEIGHT * kernel)
+        self.covariance = (np.eye(len(kernel)) - self._shrinking) / _UNMARKED_WEIGHT
+        self.marked = marked
+        self._inverse = np.linalg.inv(self.covariance[np.ix_(marked, marked)] + np.eye(len(marked)))
+
+    def fit(self, targets: Floats) -> tuple[Floats, Floats]:
+        """The dual weight of each page, and the estimate for it. That for a mark is from the other marks."""
+        duals = np.zeros(len(self.covariance))
+        duals[self.marked] = self._inverse @ targets
+        estimates = self.covariance @ duals
+        estimates[self.marked] = targets - duals[self.marked] / np.diag(self._inverse)
+        return duals, estimates
+
+    def over_sample(self, duals: Floats) -> Floats:
+        """The weights of the pages' own features that give the same estimates, up to a constant."""
+        weights = self._shrinking @ duals
+        return floats(weights - weights.mean(axis=0))
+
+
+def _overall(
+    regression: _Regression, verdicts: Floats, odds: Floats, is_open: Booleans
+) -> tuple[Floats, float, float, float]:
+    """The marks' own classifier as dual weights, a bias and a slope on the topic's log-odds; and its say."""
+    marked = regression.marked
+    is_relevant = verdicts[marked] == 1
+    relevant, irrelevant = marked[is_relevant], marked[~is_relevant]
+    if len(relevant) < 2 or not len(irrelevant) or not is_open.any():
+        return np.zeros(len(odds)), 0.0, 0.0, 0.0
+    duals, scores = regression.fit(np.where(is_relevant, 1, _IRRELEVANT))
+    scores += _TOPIC_WEIGHT * odds
+    # One step of self-training: the pages that rank above a typical relevant mark are taken to be relevant too.
+    best = (is_open & (scores > np.median(scores[relevant]))).astype(float)
+    gains = regression.covariance @ best
+    weight = _BEST_WEIGHT * scores.std() / (gains.std() + 1e-9)
+    duals, scores = duals + weight * best, scores + weight * gains
+
+    # Half of the relevant pages rank above a typical relevant mark. People mark from the top of the export, where that
+    # gives too few, so the export shrinks only as far as the marks in it show it to be wrong.
+    typical = (np.mean(scores[relevant]) + np.median(scores[relevant])) / 2
+    precision = ((odds[relevant] > 0).sum() + 0.5) / ((odds[marked] > 0).sum() + 0.5)
+    count = max(1.8 * (scores[is_open] > typical).sum(), 0.7 * precision * (odds[is_open] > 0).sum())
+    threshold = np.quantile(scores[is_open], max(1 - count / is_open.sum(), 0))
+
+    auc = ((scores[relevant, None] > scores[irrelevant]).sum() + 1) / (len(relevant) * len(irrelevant) + 2)
+    say = np.clip((auc - 0.5) / (_FULL_AUC - 0.5), 0, 1) / (1 + (_HALF_SAY / len(relevant)) ** 2)
+    scale = _OVERALL_ODDS / (scores.std() + 1e-9)
+    return scale * duals, float(-scale * threshold), float(scale * _TOPIC_WEIGHT), float(say)
+
+
+def _cells(pages: Profiles) -> tuple[Integers, Integers]:
+    """The page and the key of every keyword and trait. A key's high bits are its block."""
+    rows = [pages.rows, *(pages.traits[place].rows for place in _BLOCKS)]
+    keys = [pages.traits[place].keys.astype(np.int64) | block << 32 for place, block in _BLOCKS.items()]
+    return np.concatenate(rows), np.concatenate([pages.vocabulary[pages.columns].astype(np.int64), *keys])
+
+
+def _builds(pages: Profiles, is_chosen: Booleans) -> Integers:
+    traits = pages.traits[Place.BUILD]
+    builds = {tuple(traits.keys[traits.rows == row].tolist()) for row in np.flatnonzero(is_chosen)[:_MOST_MARKS]}
+    undated = sorted(build for build in builds if build and IS_DATED not in build)
+    return np.array(undated, np.uint32) if undated else np.zeros((0, 0), np.uint32)
