@@ -174,7 +174,8 @@ def _samples(crawls):
     for task, pages in crawls:
         vectors = vectors_of(task, pages) if trained < _TRAINED_CRAWLS else None
         trained += vectors is not None
-        yield sample_of(task, pages[: random.randint(1, 20)])
+        yield sample_of(task, pages[: random.randint(1, 12)])
+        yield sample_of(task, pages[: random.randint(12, 30)])
         yield sample_of(task, pages[: len(pages) // 2], vectors=vectors)
         yield sample_of(task, pages, vectors=vectors)
         wanted = [address for address in pages if address in _labelled(task["web"], task["label"])]

@@ -82,4 +82,7 @@ class Comparison:
             return self.anchored
         extended, topical = self.features(extension)
         odds = self._calibration.odds(Stage.EXTENDED, extended)
-        return self._calibration.odds(Stage.TOPICAL, np.column_stack([odds, topical])) if self.topical.size else odds
+        if self.topical.size:
+            odds = self._calibration.odds(Stage.TOPICAL, np.column_stack([odds, topical]))
+        # Until the crawl has found a few pages, the user's own words are the better judge.
+        return floats(self.anchored + extension.say(self._pages) * (odds - self.anchored))

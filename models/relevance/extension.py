@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from thresher.models.arrays import Floats, Integers, look_up, sigmoid, sum_by
+from thresher.models.arrays import Floats, Integers, floats, look_up, sigmoid, sum_by
 from thresher.models.relevance.batch import Profiles
 from thresher.models.text.traits import Place
 
@@ -126,15 +126,25 @@ class Extension:
         """From 0 to 1: whether any page is on topic in the user's own words."""
         return confidence_in(float(self.members.weights.sum()))
 
+    def evidence(self, pages: Profiles) -> Floats:
+        """For each page, the weight of the other members, in certain pages."""
+        members = self.members
+        return floats(members.weights.sum() - look_up(members.ids, members.weights, pages.ids)).clip(min=0)
+
+    def say(self, pages: Profiles) -> Floats:
+        """The weight of the comparison with the members, against that of the user's words alone."""
+        squares = self.evidence(pages) ** 2
+        return floats(squares / (squares + _HALF_CONFIDENCE**2))
+
     def features(self, pages: Profiles, topical: Floats, odds: Floats) -> tuple[Floats, Floats]:
         """What the calibration knows of each page beside the sample: without the topical vectors, and from them."""
         likeness = _likeness(self.members, self.background, pages, topical, odds)
         levels = np.broadcast_to(self.levels, likeness.shape)
-        crawl = [self.confidence, confidence_in(float(self.background.weights.sum()) / 10)]
-        crawl_wide = np.broadcast_to(crawl, (len(pages), len(crawl)))
+        evidence = np.column_stack([self.evidence(pages), np.full(len(pages), self.background.weights.sum() / 10)])
+        confidence = evidence / (evidence + _HALF_CONFIDENCE)
         return (
-            np.hstack([likeness[:, :-2], levels[:, :-2], self.groups.means(pages), crawl_wide]),
-            np.hstack([likeness[:, -2:], levels[:, -2:], crawl_wide]),
+            np.hstack([likeness[:, :-2], levels[:, :-2], self.groups.means(pages), confidence]),
+            np.hstack([likeness[:, -2:], levels[:, -2:], confidence]),
         )
 
 

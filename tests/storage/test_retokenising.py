@@ -1,7 +1,9 @@
 import importlib
 
 import numpy as np
-from sqlalchemy import select, text
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy import select
 
 from tests.storage.test_search import store
 from thresher.models.compression import compress
@@ -49,9 +51,8 @@ def test_pages_phrases_and_examples_of_an_earlier_tokeniser_are_renewed_from_the
         scores.mark(connection, 9, is_relevant=True, is_example=True, profile=before[3])
         phrases.promote(connection, [7], ["データベースサーバー"], ["an earlier split"])
         mentions.add(connection, [4], Mentions.of(*np.array([[0], [1], [0], [0]])), after_phrase=0)
-        earlier = importlib.import_module("thresher.storage.migrations.versions.0006_words").down_revision
-        connection.execute(text("update alembic_version set version_num = :earlier"), {"earlier": earlier})
-    opened.database.migrate()
+        with Operations.context(MigrationContext.configure(connection)):
+            importlib.import_module("thresher.storage.migrations.versions.0006_words").upgrade()
     with opened.database.reading() as connection:
         assert texts.languages_of(connection, PAGES) == {1: "en", 2: "no", 3: "ko", 4: "ja", 5: "en"}
         assert connection.scalar(select(schema.features.c.profile).where(schema.features.c.page == 1)) == before[1]

@@ -16,9 +16,7 @@ def tags_of(head="", article="", rest=""):
     "page",
     [
         {"head": '<meta property="article:tag" content="Owls"><meta property="article:tag" content="Barn  Owl">'},
-        {
-            "article": '<footer><a rel="category tag" href="/?cat=1">Owls</a> <a rel=tag href="/b">#barn owl</a></footer>'
-        },
+        {"article": '<p><a rel="category tag" href="/?cat=1">Owls</a> <a rel=tag href="/b">#barn owl</a></p>'},
         {"article": '<p><a href="/category/owls.html">Owls</a></p><ul><li><a href="/tags/barn-owl/">Barn owl</a></ul>'},
         {"head": f'{DATED}<meta name="keywords" content="owls, barn owl,">'},
     ],

@@ -127,7 +127,11 @@ def test_the_classic_strategies_have_the_same_judge_and_tf_idf_for_their_links()
 @pytest.mark.parametrize("wording", ["{}", "{} programming language", "I am looking for posts about {} programming"])
 def test_a_short_name_decides_among_pages_that_share_the_rest(name, wording):
     names = ["Go", "C", "R", "C++", "C#", ".NET", "Python", "Ruby", "Java", "Perl"]
-    text = "Notes on {0}. This programming language has types. In {0}, code is short, and I like how {0} runs tests."
+    text = (
+        "This programming language has a compiler, a debugger and a package manager. In {0}, functions return errors, "
+        "and a module exports its types. We parse a config file, open a socket, spawn some threads and log each "
+        "request. Then we benchmark the loop, profile its memory allocations, and see how {0} runs the unit tests."
+    )
     pages = of_documents(*(Document(title=f"Writing {one}", text=text.format(one)) for one in names))
     for written in name, name.lower():
         assert relevant(Topic(wording.format(written)), pages) == [one == name for one in names]

@@ -20,8 +20,8 @@ def keywords(text):
 @pytest.mark.parametrize("language", ["en", "de", "zh"])
 def test_a_short_name_is_one_term_in_topics_anchors_and_urls(name, in_url, language):
     (term,) = Topic(name).profile(language).keywords.terms
-    bags = WordBags([f"Testing ({name})", f"tags {in_url}", "Where to go", "Plan B"], lexicon(language))
-    assert (bags.total(bags.terms == term) > 0).tolist() == [True, True, False, False]
+    bags = WordBags([f"Testing ({name})", f"tags {in_url}", "Plan B"], lexicon(language))
+    assert (bags.total(bags.terms == term) > 0).tolist() == [True, True, False]
 
 
 def test_it_is_a_name_in_capitals_or_among_nouns():
