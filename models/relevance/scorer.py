@@ -76,7 +76,7 @@ class Scorer:
         """The relevance of each page, and the figures for its links."""
         verdicts = _verdicts(pages, marks)
         if self.topic is None:
-            relevance = np.where(np.isnan(verdicts), 1.0, verdicts)
+            relevance: Floats = np.where(np.isnan(verdicts), 1.0, verdicts)
             return Scores(relevance, relevance, np.zeros(len(pages)))
         known = self.feedback
         rarity, sample, learned = (known.rarity, known.sample, known.marks) if known else (None, None, None)

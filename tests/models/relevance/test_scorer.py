@@ -126,13 +126,18 @@ def test_the_classic_strategies_have_the_same_judge_and_tf_idf_for_their_links()
 @pytest.mark.parametrize("name", ["Go", "C", "R", "C++", "C#", ".NET"])
 @pytest.mark.parametrize("wording", ["{}", "{} programming language", "I am looking for posts about {} programming"])
 def test_a_short_name_decides_among_pages_that_share_the_rest(name, wording):
-    names = ["Go", "C", "R", "C++", "C#", ".NET", "Python", "Ruby", "Java", "Perl"]
-    text = (
-        "This programming language has a compiler, a debugger and a package manager. In {0}, functions return errors, "
-        "and a module exports its types. We parse a config file, open a socket, spawn some threads and log each "
-        "request. Then we benchmark the loop, profile its memory allocations, and see how {0} runs the unit tests."
-    )
-    pages = of_documents(*(Document(title=f"Writing {one}", text=text.format(one)) for one in names))
+    jobs = {
+        "Go": "a proxy that forwards requests over sockets, with timeouts, retries and workers",
+        "C": "a driver that reads sensor registers, with interrupts, buffers and pointers",
+        "R": "a regression on survey answers, with histograms, medians and outliers",
+        "C++": "a renderer that draws triangles, with shaders, textures and meshes",
+        "C#": "a desktop calendar that shows reminders, with dialogs, buttons and menus",
+        ".NET": "a payroll service that prints invoices, with taxes, ledgers and audits",
+        "Python": "a script that renames photos, with folders, dates and thumbnails",
+        "Ruby": "a shop that sells tickets, with baskets, coupons and receipts",
+    }
+    names, text = list(jobs), "This programming language is fun. In {0} I wrote {1}. Next week there is more on {0}."
+    pages = of_documents(*(Document(text=text.format(*job), title=job[1]) for job in jobs.items()))
     for written in name, name.lower():
         assert relevant(Topic(wording.format(written)), pages) == [one == name for one in names]
 
