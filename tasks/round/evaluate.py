@@ -121,9 +121,9 @@ def _visits(connection: Connection, scored: Scored) -> Visits:
     outcomes = [one.reading.outcome for one in judged]
     is_source = np.array([one.reading.kind is not Kind.PAGE for one in judged], bool)
     # Copies are no harvest, and must not make their cluster or their links look good.
-    topicality = np.array([one.relevance * one.is_harvest for one in judged], float)
+    relevance = np.array([one.relevance * one.is_harvest for one in judged], float)
+    topicality = np.array([one.topicality * one.is_harvest for one in judged], float)
     is_listing = np.array([bool(one.reading.page and one.reading.page.is_listing) for one in judged], bool)
-    relevance = topicality * (1 - 0.9 * is_listing)
     if is_source.any():
         hosts = urls.clusters[:, HOST]
         host_yield = yields.read(connection, hosts).at(hosts).mean("total", _UNTRIED_HOST, 2)
