@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from thresher.models.arrays import Floats, floats, sigmoid
+from thresher.models.arrays import Floats, sigmoid
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.calibration import Calibration, load_calibration
 from thresher.models.relevance.comparison import UNKNOWN, Comparison
@@ -76,8 +76,8 @@ class Scorer:
         """The relevance of each page, and the figures for its links."""
         verdicts = _verdicts(pages, marks)
         if self.topic is None:
-            relevance: Floats = np.where(np.isnan(verdicts), 1.0, verdicts)
-            return Scores(relevance, relevance, np.zeros(len(pages)))
+            unless_marked = np.nan_to_num(verdicts, nan=1.0)
+            return Scores(unless_marked, unless_marked, np.zeros(len(pages)))
         known = self.feedback
         rarity, sample, learned = (known.rarity, known.sample, known.marks) if known else (None, None, None)
         compared = Comparison(self.topic, pages, self.calibration, vectors=self.vectors, rarity=rarity or UNKNOWN)
@@ -85,7 +85,7 @@ class Scorer:
         odds, is_lowered = compared.odds(sample) - penalty, pages.is_listing
         if learned:
             odds, is_lowered = learned.correct(pages, odds), is_lowered & ~learned.is_built_alike(pages)
-        topicality = floats(sigmoid(odds) * pages.vectors.any(axis=1))  # A page without words is about nothing.
+        topicality: Floats = sigmoid(odds) * pages.vectors.any(axis=1)  # A page without words is about nothing.
         relevance = topicality * np.where(is_lowered, _LISTING_SHARE, 1)
         lexical, prior = self.topic.cosines(pages)
         if self.classic:

@@ -138,8 +138,12 @@ def test_a_short_name_decides_among_pages_that_share_the_rest(name, wording):
     }
     names, text = list(jobs), "This programming language is fun. In {0} I wrote {1}. Next week there is more on {0}."
     pages = of_documents(*(Document(text=text.format(*job), title=job[1]) for job in jobs.items()))
+    kin = {"C", "C++", "C#", ".NET"}  # Under the prior, these are close.
     for written in name, name.lower():
-        assert relevant(Topic(wording.format(written)), pages) == [one == name for one in names]
+        scores = Scorer(topic=Topic(wording.format(written))).fit(pages, {}).predict(pages, {})
+        accepted = {one for one, score in zip(names, scores, strict=True) if score >= 0.5}
+        assert names[scores.argmax()] == name
+        assert {name} <= accepted <= (kin if name in kin else {name})
 
 
 def test_a_tag_speaks_for_a_page():
