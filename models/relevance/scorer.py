@@ -86,7 +86,7 @@ class Scorer:
         if learned:
             odds, is_lowered = learned.correct(pages, odds), is_lowered & ~learned.is_built_alike(pages)
         topicality: Floats = sigmoid(odds) * pages.vectors.any(axis=1)  # A page without words is about nothing.
-        relevance = topicality * np.where(is_lowered, _LISTING_SHARE, 1)
+        relevance: Floats = topicality * np.where(is_lowered, _LISTING_SHARE, 1)
         lexical, prior = self.topic.cosines(pages)
         if self.classic:
             topicality = classic_relevance(lexical) * np.exp(-penalty)
