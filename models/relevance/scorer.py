@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from thresher.models.arrays import Floats, sigmoid
+from thresher.models.arrays import Floats, floats, sigmoid
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.calibration import Calibration, load_calibration
 from thresher.models.relevance.comparison import UNKNOWN, Comparison
@@ -82,11 +82,11 @@ class Scorer:
         rarity, sample, learned = (known.rarity, known.sample, known.marks) if known else (None, None, None)
         compared = Comparison(self.topic, pages, self.calibration, vectors=self.vectors, rarity=rarity or UNKNOWN)
         penalty = compared.penalty()
-        odds, is_lowered = compared.odds(sample) - penalty, pages.is_listing
+        odds, is_lowered = floats(compared.odds(sample) - penalty), pages.is_listing
         if learned:
             odds, is_lowered = learned.correct(pages, odds), is_lowered & ~learned.is_built_alike(pages)
-        topicality: Floats = sigmoid(odds) * pages.vectors.any(axis=1)  # A page without words is about nothing.
-        relevance: Floats = topicality * np.where(is_lowered, _LISTING_SHARE, 1)
+        topicality = floats(sigmoid(odds) * pages.vectors.any(axis=1))  # A page without words is about nothing.
+        relevance = topicality * np.where(is_lowered, _LISTING_SHARE, 1)
         lexical, prior = self.topic.cosines(pages)
         if self.classic:
             topicality = classic_relevance(lexical) * np.exp(-penalty)
