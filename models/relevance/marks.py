@@ -6,7 +6,7 @@ kernel is linear, so it is stored as weights. It corrects the topic's log-odds i
     nearby   each mark moves the pages that are like it, by as much as the topic was wrong about it
     overall  the marks' own ranking, cut at their own threshold
 
-The second has its say as relevant marks grow in number, and as far as it ranks left-out marks correctly.
+The second has its say as relevant marks grow in number, and as far as they show that it is the better judge.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from thresher.models.arrays import Booleans, Floats, Integers, find, floats, sigmoid, sum_by
+from thresher.models.arrays import Booleans, Floats, Integers, find, floats, sigmoid, sum_by, unit
 from thresher.models.relevance.batch import Profiles
 from thresher.models.text.traits import IS_DATED, Place
 
@@ -31,12 +31,16 @@ _BLOCKS = {
 _SHARES = np.array([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])
 # An unmarked page counts for this much of a mark, so that what many pages share explains little.
 _UNMARKED_WEIGHT = 0.02
-# Log-odds for each unit of the regression nearby, and for each standard deviation of the overall ranking.
-_NEARBY_ODDS, _OVERALL_ODDS = 12.0, 3.0
+# Log-odds for each unit of the regression nearby: an irrelevant mark is often a near miss, so it reaches less far.
+_RAISED_ODDS, _LOWERED_ODDS = 12.0, 7.0
+# Log-odds for each standard deviation of the overall ranking.
+_OVERALL_ODDS = 3.0
 # In the overall ranking: an irrelevant mark's target, the weight of the topic's log-odds, and that of the best pages.
 _IRRELEVANT, _TOPIC_WEIGHT, _BEST_WEIGHT = -0.3, 0.02, 0.5
-# The overall ranking has half the say at this many relevant marks, and none unless its ROC AUC is above one half.
-_HALF_SAY, _FULL_AUC = 4, 0.75
+# The overall ranking has half the say at this many relevant marks. Its say grows over these ranges: of its ROC AUC on
+# left-out marks, and of the share of the topic's pages that the topic expects to be wrong about. It falls over this
+# range of its correlation with the topic's ranking, which is then the less noisy of the two.
+_HALF_SAY, _AUC, _DOUBT, _CORRELATION = 4, (0.5, 0.75), (0.3, 0.5), (0.5, 0.8)
 # Marks can overturn any verdict, so the topic's log-odds stop here.
 _SUREST = 6.0
 # The cost grows with the cube of the pages. Further marks still decide their own pages.
@@ -86,10 +90,10 @@ class MarkClassifier:
         marked = np.flatnonzero(~np.isnan(verdicts))[:_MOST_MARKS]
         sparse, dense = encoder.transform(pages)
         regression = _Regression((sparse @ sparse.T).toarray() + dense @ dense.T, marked)
-        nearby = _NEARBY_ODDS * regression.fit(verdicts[marked] - sigmoid(odds[marked]))[0]
+        nearby = regression.fit(verdicts[marked] - sigmoid(odds[marked]))[0]
         overall, bias, slope, say = _overall(regression, verdicts, odds, np.isnan(verdicts) & ~pages.is_listing)
-        duals = np.column_stack([(1 - say) * nearby.clip(min=0), (1 - say) * nearby.clip(max=0), say * overall])
-        duals = regression.over_sample(duals).astype(np.float32)
+        duals = np.column_stack([_RAISED_ODDS * nearby.clip(min=0), _LOWERED_ODDS * nearby.clip(max=0), overall])
+        duals = regression.over_sample(duals * [1 - say, 1 - say, say]).astype(np.float32)
         weights = sparse.T @ duals, dense.T @ duals
         biases = np.array([0, 0, say * bias]) - (sparse @ weights[0] + dense @ weights[1]).mean(axis=0)
         return cls(encoder, *weights, biases, np.array(1 - say + say * slope), _builds(pages, verdicts == 1))
@@ -152,13 +156,22 @@ def _overall(
     # gives too few, so the export shrinks only as far as the marks in it show it to be wrong.
     typical = (np.mean(scores[relevant]) + np.median(scores[relevant])) / 2
     precision = ((odds[relevant] > 0).sum() + 0.5) / ((odds[marked] > 0).sum() + 0.5)
-    count = max(1.8 * (scores[is_open] > typical).sum(), 0.7 * precision * (odds[is_open] > 0).sum())
+    count = max(2 * (scores[is_open] > typical).sum(), precision * (odds[is_open] > 0).sum())
     threshold = np.quantile(scores[is_open], max(1 - count / is_open.sum(), 0))
+    scale, say = _OVERALL_ODDS / (scores.std() + 1e-9), _say(scores, odds, relevant, irrelevant, is_open)
+    return scale * duals, float(-scale * threshold), float(scale * _TOPIC_WEIGHT), say
 
+
+def _say(scores: Floats, odds: Floats, relevant: Integers, irrelevant: Integers, is_open: Booleans) -> float:
+    """From 0 to 1: the product of four conditions for preferring the marks' ranking to the topic's."""
+    are_many = 1 / (1 + (_HALF_SAY / len(relevant)) ** 2)
     auc = ((scores[relevant, None] > scores[irrelevant]).sum() + 1) / (len(relevant) * len(irrelevant) + 2)
-    say = np.clip((auc - 0.5) / (_FULL_AUC - 0.5), 0, 1) / (1 + (_HALF_SAY / len(relevant)) ** 2)
-    scale = _OVERALL_ODDS / (scores.std() + 1e-9)
-    return scale * duals, float(-scale * threshold), float(scale * _TOPIC_WEIGHT), float(say)
+    own, topic = (unit(values - values.mean()) for values in ((scores - _TOPIC_WEIGHT * odds)[is_open], odds[is_open]))
+    # People mark what is wrong, so marks alone cannot show that a topic which is sure of its pages misses most of them.
+    chances = sigmoid(odds[is_open])
+    doubt = np.interp(chances @ (1 - chances) / chances.sum(), _DOUBT, (0, 1))
+    is_credible = max(doubt, np.mean(odds[relevant] > 0))
+    return float(are_many * np.interp(auc, _AUC, (0, 1)) * np.interp(own @ topic, _CORRELATION, (1, 0)) * is_credible)
 
 
 def _cells(pages: Profiles) -> tuple[Integers, Integers]:
