@@ -44,8 +44,8 @@ _ROWS_PER_SAMPLE = 60
 _EXTREME_SHARE = 0.3
 # Training takes about a second, so only this many crawls get vectors.
 _TRAINED_CRAWLS = 100
-# Missing a wanted page costs twice what keeping another does, also because authors leave some posts untagged.
-_WANTED_WEIGHT = 2.0
+# Missing a wanted page costs a little more than keeping another, also because authors leave some posts untagged.
+_WANTED_WEIGHT = 1.25
 # Features run from 0 to 1 or less. One scale for all, as standardising would blow up those that a web lacks.
 _SCALE = 4.0
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from thresher.models.arrays import Floats, Integers, floats, look_up, sigmoid, sum_by
 from thresher.models.relevance.batch import Profiles
+from thresher.models.ridge import Ridge, predict
 from thresher.models.text.traits import Place
 
 # The extension is the mean of this many best pages.
@@ -15,8 +16,12 @@ _MEMBERS = 40
 _LISTING_WEIGHT = 0.1
 # Confidence is one half with this much evidence, in certain pages.
 _HALF_CONFIDENCE = 2.0
+# A page has a unit vector, so it has about a third of the say in the estimate for itself.
+_SIMILAR_PENALTY = 2.0
 # Terms past these add nothing to a cosine, and would only make the stored scorer large.
 _TERMS_KEPT = 5_000
+# The columns of `_likeness` that are also given as a share of the members' own.
+_TO_MEMBERS = [1, 2, 4]
 
 
 def heaviest(pages: Profiles, lexical: Floats) -> tuple[Integers, Floats]:
@@ -108,6 +113,7 @@ class Extension:
     members: Centroid
     background: Centroid  # The pages that are clearly off topic.
     groups: Groups
+    similar: Floats  # A ridge regression from a page's vector to its chance by the user's words.
     levels: Floats  # The members' own mean of each of `_likeness`.
 
     @classmethod
@@ -118,8 +124,10 @@ class Extension:
         weights[np.argsort(-weights, kind="stable")[_MEMBERS:]] = 0
         members = Centroid.of(pages, topical, weights)
         background = Centroid.of(pages, topical, (1 - chances) ** 6 * counts)
-        likeness = _likeness(members, background, pages, topical, odds)
-        return cls(members, background, Groups.of(pages, chances), weights @ likeness / (weights.sum() + 1e-9))
+        ridge = Ridge.empty(pages.vectors.shape[1]).partial_fit(pages.vectors, chances, weights=counts)
+        similar = ridge.solve(penalty=_SIMILAR_PENALTY)
+        levels = weights @ _likeness(members, background, similar, pages, topical, odds) / (weights.sum() + 1e-9)
+        return cls(members, background, Groups.of(pages, chances), similar, levels)
 
     @property
     def confidence(self) -> float:
@@ -138,17 +146,18 @@ class Extension:
 
     def features(self, pages: Profiles, topical: Floats, odds: Floats) -> tuple[Floats, Floats]:
         """What the calibration knows of each page beside the sample: without the topical vectors, and from them."""
-        likeness = _likeness(self.members, self.background, pages, topical, odds)
+        likeness = _likeness(self.members, self.background, self.similar, pages, topical, odds)
         levels = np.broadcast_to(self.levels, likeness.shape)
+        ratios = (likeness / levels.clip(min=0.05)).clip(0, 2)[:, _TO_MEMBERS] / 2
         evidence = np.column_stack([self.evidence(pages), np.full(len(pages), self.background.weights.sum() / 10)])
         confidence = evidence / (evidence + _HALF_CONFIDENCE)
-        return (
-            np.hstack([likeness[:, :-2], levels[:, :-2], self.groups.means(pages), confidence]),
-            np.hstack([likeness[:, -2:], levels[:, -2:], confidence]),
-        )
+        general = np.hstack([likeness[:, :-2], levels[:, :-2], ratios, self.groups.means(pages), confidence])
+        return general, (likeness - levels)[:, -2:]
 
 
-def _likeness(members: Centroid, background: Centroid, pages: Profiles, topical: Floats, odds: Floats) -> Floats:
-    """The odds, and then the cosines with the members and with the background, space by space."""
+def _likeness(
+    members: Centroid, background: Centroid, similar: Floats, pages: Profiles, topical: Floats, odds: Floats
+) -> Floats:
+    """The odds, those of similar pages, and the cosines with the members and the background, space by space."""
     cosines = np.stack([members.cosines(pages, topical), background.cosines(pages, topical)], axis=2)
-    return np.column_stack([odds.clip(-8, 8) / 4, cosines.reshape(len(pages), -1)])
+    return np.column_stack([odds.clip(-8, 8) / 4, predict(pages.vectors, similar), cosines.reshape(len(pages), -1)])

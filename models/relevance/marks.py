@@ -158,6 +158,8 @@ def _overall(
     precision = ((odds[relevant] > 0).sum() + 0.5) / ((odds[marked] > 0).sum() + 0.5)
     count = max(2 * (scores[is_open] > typical).sum(), precision * (odds[is_open] > 0).sum())
     threshold = np.quantile(scores[is_open], max(1 - count / is_open.sum(), 0))
+    if (lowest := scores[relevant].min()) > (highest := scores[irrelevant].max()):  # The marks show where the gap is.
+        threshold = max(threshold, (lowest + highest) / 2)
     scale, say = _OVERALL_ODDS / (scores.std() + 1e-9), _say(scores, odds, relevant, irrelevant, is_open)
     return scale * duals, float(-scale * threshold), float(scale * _TOPIC_WEIGHT), say
 
