@@ -228,7 +228,7 @@ yields = Table(
     _needed("total", Double),
     _needed("count", Double),
     Column("name", CleanText),  # For folders only.
-    *(_needed(name, Double, "0") for name in ("listings", "closeness", "new_links", "promise", "seeds")),
+    *(_needed(name, Double, "0") for name in ("listings", "closeness", "new_links", "promise", "seeds", "speaks")),
     sqlite_with_rowid=False,
 )
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from thresher.models.arrays import Booleans, Floats, Integers
 from thresher.models.links import shark, traps, tunnels
-from thresher.models.links.clusters import LEVELS, LISTING, LISTING_FEED, SERIES, listing_of, url_shape
+from thresher.models.links.clusters import HOST, LEVELS, LISTING, LISTING_FEED, SERIES, listing_of, url_shape
 from thresher.models.links.evidence import NAVIGATION_WEIGHT, NewLinks, parent_groups
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.outlinks import OUTLINK, Outlinks
@@ -36,6 +36,7 @@ class Visits:
     closeness: Floats
     naming: tuple[Floats, Floats]  # How far each is named after the topic: in terms, and under the prior.
     is_listing: Booleans  # Feeds and sitemaps too.
+    speaks: Booleans  # It is in a language that the topic has words of.
     outlinks: Sequence[Outlinks]
     is_lesson: Booleans  # A page, or a failure to give one, seen for the first time.
     is_revisit: Booleans
@@ -112,7 +113,7 @@ class Visits:
         starts with its links that were fetched before: `target_relevance` is theirs, and NaN for the others.
         A page that everything links to says little about any one of them, so it counts for less.
         """
-        is_feed = (self.urls.kinds == Kind.FEED) & ~self.is_revisit
+        is_feed = (self.urls.kinds != Kind.PAGE) & ~self.is_revisit
         lessons = np.flatnonzero(self.is_lesson | is_feed)
         evidence = self.urls.evidence[lessons]
         in_clusters = np.ones((len(lessons), LEVELS))
@@ -124,13 +125,15 @@ class Visits:
         groups = np.hstack([self.urls.clusters[lessons], *parent_groups(evidence)])
         counts = np.hstack([in_clusters, in_parents, in_parents]) * ~is_feed[lessons, None]
         counts[:, LISTING_FEED] = is_feed[lessons]
+        sources = Yields.of(self.urls.clusters[is_feed, HOST], listings=np.ones(is_feed.sum()), new_links=np.bincount(self.sources, is_unknown, len(self.urls))[is_feed])
         brought = {
             "total": self.relevance,
             "count": np.ones(len(self.urls)),
             "listings": self.is_listing,
+            "speaks": self.speaks,
             "seeds": self.urls.field("hops") == 0,
             "closeness": self.closeness,
-            "new_links": np.log1p(np.bincount(self.sources, is_unknown, len(self.urls))),
+            "new_links": np.bincount(self.sources, is_unknown, len(self.urls)),
             "promise": self._promise(is_unknown),
         }
         own = Yields.of(
@@ -138,7 +141,7 @@ class Visits:
         )
         known = np.flatnonzero(~np.isnan(target_relevance) & ~self.links["navigation"] & ~self.is_revisit[self.sources])
         tags, count = page_tag(self.urls.ids)[self.sources[known]], 1 / np.sqrt(np.maximum(target_weight[known], 1))
-        return own + Yields.of(
+        return own + sources + Yields.of(
             np.append(link_group(tags), link_group(tags, self.links["block"][known])),
             total=np.tile(target_relevance[known] * count, 2),
             count=np.tile(count, 2),

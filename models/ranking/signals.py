@@ -127,7 +127,7 @@ class Signals:
     layout_yield = property(lambda s: s._clusters[clusters.LAYOUT].mean("total", s.learner.mean_relevance, 3) - s.learner.mean_relevance)
     template_yield = property(lambda s: s._clusters[clusters.TEMPLATE].mean("total", s.host_yield, 2) - s.host_yield)
     template_listings = property(lambda s: s._clusters[clusters.TEMPLATE].mean("listings", 0.3, 1))
-    template_new_links = property(lambda s: s._clusters[clusters.TEMPLATE].mean("new_links", 2, 1))
+    template_new_links = property(lambda s: np.log1p(s._clusters[clusters.TEMPLATE].mean("new_links", 7, 1)))
     more_pages = property(lambda s: s.urls.field("more_pages"))
     promise = property(lambda s: s.urls.field("promise"))
     listing_tried = property(lambda s: np.log1p(s._clusters[clusters.LISTING]["count"]))
@@ -137,6 +137,22 @@ class Signals:
     host_listings = property(lambda s: np.log1p(s._clusters[clusters.HOST]["listings"]))
     template_promise = property(lambda s: s._clusters[clusters.TEMPLATE].mean("promise", 0.3, 1))
     block_promise = property(lambda s: s._over_parents(s._blocks.mean("promise", 0.3, 1)))
+    @cached_property
+    def _telling(self):
+        query = self.scorer.topic.query(self.scorer.language); keywords = query.profile.keywords; fb = self.scorer.feedback
+        weights = keywords.weights * (fb.rarity.of_terms(keywords.terms) if fb and fb.rarity else 1)
+        has = np.zeros((len(self.urls), len(weights)))
+        for bags in self._words.anchor_words, self._words.name_words:
+            for column, term in enumerate(keywords.terms.tolist()[:16]):
+                has[:, column] += bags.total(bags.terms == term)
+        items = query.items * weights**2; items = items / (items.sum(axis=1, keepdims=True) + 1e-9)
+        return ((has > 0) @ items.T).max(axis=1, initial=0) ** 2, np.minimum((has > 0) @ (weights / weights.max(initial=1e-9))**2, 2), self._words.specific @ load_prior().embed_keywords(keywords.words, weights, self.scorer.language)
+    item_match = property(lambda s: s._telling[0])
+    telling_terms = property(lambda s: s._telling[1])
+    telling_wording = property(lambda s: s._telling[2])
+    host_speaks = property(lambda s: s._clusters[clusters.HOST].mean("speaks", 0.5, 0.5))
+    host_known = property(lambda s: np.log1p(s._clusters[clusters.HOST]["new_links"]))
+    is_overview = property(lambda s: ((s.urls.form["is_directory"] + s.urls.form["is_archive"] + (s.urls.kinds != Kind.PAGE)) > 0) * (1 - s.in_taxonomy) * (1 - s.is_further_page))
     is_feed = property(lambda s: s.urls.kinds == Kind.FEED)
     is_sitemap = property(lambda s: s.urls.kinds == Kind.SITEMAP)
     is_index = property(lambda s: s.urls.form["is_index"])

@@ -15,7 +15,7 @@ LEARNED = 4.0
 # Of the requests for the pages that a link opens up, this share is expected to be wanted.
 LATER_HARVEST = 0.7
 OPENS = 0.25
-EXPLORE, POWER, SECTION, HOPS, INDEX, WG = 0.0, 1.5, 0.5, 1.0, 0.0, 1.0
+EXPLORE, POWER, SECTION, HOPS, INDEX, WG = 0.05, 1.0, 0.5, 1.0, 1.5, 1.0
 MOST_OPENED = 12.0
 SPREAD = 0.0
 

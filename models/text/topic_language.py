@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from thresher.models.text.codes import WORDFREQ_CODES
 from thresher.models.text.language import detect_language
@@ -13,6 +14,7 @@ _REPEATS = 10
 _UNLISTED = 1e-8
 
 
+@lru_cache(maxsize=256)
 def has_words_in(topic: str, language: str) -> bool:
     """Whether a topic, or any part of it between commas, is in a language."""
     topic, han = re.subn(f"[{HAN}]+", ",", topic.casefold())

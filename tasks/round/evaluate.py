@@ -24,6 +24,7 @@ from thresher.models.ranking.ranker import learn, rank
 from thresher.models.ranking.signals import Signals, groups_of
 from thresher.models.ranking.strategies import Strategy
 from thresher.models.ranking.wording import naming
+from thresher.models.text.topic_language import has_words_in
 from thresher.storage import Connection, facts
 from thresher.storage.corpus import graph, pages
 from thresher.storage.crawl import Crawl
@@ -115,7 +116,7 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
 
 
 def _visits(connection: Connection, scored: Scored) -> Visits:
-    judged = scored.pages
+    judged, topic = scored.pages, scored.scorer.topic
     rows = {row.id: row for row in frontier.known(connection, [one.reading.url_id for one in judged])}
     urls = UrlBatch(rows[one.reading.url_id] for one in judged)
     outcomes = [one.reading.outcome for one in judged]
@@ -140,6 +141,7 @@ def _visits(connection: Connection, scored: Scored) -> Visits:
         closeness=np.array([one.closeness for one in judged], float),
         naming=naming(urls, [one.reading.page.title if one.reading.page else "" for one in judged], scored.scorer),
         is_listing=is_listing | is_source,
+        speaks=np.array([bool(topic and (page := one.reading.page) and has_words_in(topic.text, page.language)) for one in judged], bool),
         outlinks=[one.reading.links for one in judged],
         is_lesson=np.array(teaches, bool) & ~is_source & ~is_revisit,
         is_revisit=is_revisit,

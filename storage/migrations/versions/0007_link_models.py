@@ -15,7 +15,7 @@ _PARTS = 12
 def upgrade() -> None:
     """Priorities stand until rounds rank their URLs again. The shares of the default strategy are of other parts."""
     connection = op.get_bind()
-    for name in "listings", "closeness", "new_links", "promise", "seeds":
+    for name in "listings", "closeness", "new_links", "promise", "seeds", "speaks":
         op.add_column("yields", sa.Column(name, sa.Double(), nullable=False, server_default=sa.text("0")))
     padded = "CAST(evidence || :zeros AS BLOB)" if connection.dialect.name == "sqlite" else "evidence || :zeros"
     update = f"UPDATE urls SET evidence = {padded}, shares = CASE WHEN length(shares) <> 18 THEN shares END"  # noqa: S608
