@@ -28,7 +28,7 @@ _BLOCKS = {
     Place.TAG: 3,
     Place.BUILD: 4,
 }
-_SHARES = np.array([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])
+_SHARES = np.array([0.5, 0.1, 0.1, 0.1, 0.15, 0.05])
 # An unmarked page counts for this much of a mark, so that what many pages share explains little.
 _UNMARKED_WEIGHT = 0.02
 # Log-odds for each unit of the regression nearby: an irrelevant mark is often a near miss, so it reaches less far.
@@ -37,9 +37,12 @@ _RAISED_ODDS, _LOWERED_ODDS = 12.0, 7.0
 _OVERALL_ODDS = 3.0
 # In the overall ranking: an irrelevant mark's target, the weight of the topic's log-odds, and that of the best pages.
 _IRRELEVANT, _TOPIC_WEIGHT, _BEST_WEIGHT = -0.3, 0.02, 0.5
+# Its threshold is this far from the sample's mean to that of the relevant marks, but keeps this share of what the marks
+# show to be right in the export.
+_THRESHOLD, _KEPT_SHARE = 0.75, 0.7
 # The overall ranking has half the say at this many relevant marks. Its say grows over these ranges: of its ROC AUC on
 # left-out marks, and of the share of the topic's pages that the topic expects to be wrong about. It falls over this
-# range of its correlation with the topic's ranking, which is then the less noisy of the two.
+# range of its correlation with the topic's own ranking, which is then the less noisy of the two.
 _HALF_SAY, _AUC, _DOUBT, _CORRELATION = 4, (0.5, 0.75), (0.3, 0.5), (0.5, 0.8)
 # Marks can overturn any verdict, so the topic's log-odds stop here.
 _SUREST = 6.0
@@ -84,14 +87,15 @@ class MarkClassifier:
     builds: Integers  # (marks, traits): the build of each relevant mark that is not a dated post.
 
     @classmethod
-    def fit(cls, pages: Profiles, verdicts: Floats, odds: Floats) -> Self:
-        """Learn from a sample, given its verdicts (NaN for none) and the log-odds that the topic gives it."""
+    def fit(cls, pages: Profiles, verdicts: Floats, odds: Floats, untaught: Floats) -> Self:
+        """Learn from a sample, given its verdicts (NaN for none) its log-odds, and those if nothing were marked."""
         encoder, odds = Encoder.of(pages), odds.clip(-_SUREST, _SUREST)
         marked = np.flatnonzero(~np.isnan(verdicts))[:_MOST_MARKS]
         sparse, dense = encoder.transform(pages)
         regression = _Regression((sparse @ sparse.T).toarray() + dense @ dense.T, marked)
         nearby = regression.fit(verdicts[marked] - sigmoid(odds[marked]))[0]
-        overall, bias, slope, say = _overall(regression, verdicts, odds, np.isnan(verdicts) & ~pages.is_listing)
+        is_open = np.isnan(verdicts) & ~pages.is_listing
+        overall, bias, slope, say = _overall(regression, verdicts, odds, untaught, is_open)
         duals = np.column_stack([_RAISED_ODDS * nearby.clip(min=0), _LOWERED_ODDS * nearby.clip(max=0), overall])
         duals = regression.over_sample(duals * [1 - say, 1 - say, say]).astype(np.float32)
         weights = sparse.T @ duals, dense.T @ duals
@@ -136,7 +140,7 @@ class _Regression:
 
 
 def _overall(
-    regression: _Regression, verdicts: Floats, odds: Floats, is_open: Booleans
+    regression: _Regression, verdicts: Floats, odds: Floats, untaught: Floats, is_open: Booleans
 ) -> tuple[Floats, float, float, float]:
     """The marks' own classifier as dual weights, a bias and a slope on the topic's log-odds; and its say."""
     marked = regression.marked
@@ -152,28 +156,28 @@ def _overall(
     weight = _BEST_WEIGHT * scores.std() / (gains.std() + 1e-9)
     duals, scores = duals + weight * best, scores + weight * gains
 
-    # Half of the relevant pages rank above a typical relevant mark. People mark from the top of the export, where that
-    # gives too few, so the export shrinks only as far as the marks in it show it to be wrong.
-    typical = (np.mean(scores[relevant]) + np.median(scores[relevant])) / 2
+    # People mark from the top of the export, where the marks' own level is too high, so the export shrinks only as far
+    # as the marks in it show it to be wrong.
     precision = ((odds[relevant] > 0).sum() + 0.5) / ((odds[marked] > 0).sum() + 0.5)
-    count = max(2 * (scores[is_open] > typical).sum(), precision * (odds[is_open] > 0).sum())
-    threshold = np.quantile(scores[is_open], max(1 - count / is_open.sum(), 0))
+    least = np.quantile(scores[is_open], 1 - _KEPT_SHARE * precision * np.mean(odds[is_open] > 0))
+    threshold = min(_THRESHOLD * scores[relevant].mean() + (1 - _THRESHOLD) * scores[is_open].mean(), least)
     if (lowest := scores[relevant].min()) > (highest := scores[irrelevant].max()):  # The marks show where the gap is.
-        threshold = max(threshold, (lowest + highest) / 2)
-    scale, say = _OVERALL_ODDS / (scores.std() + 1e-9), _say(scores, odds, relevant, irrelevant, is_open)
+        threshold = np.clip(threshold, (lowest + highest) / 2, (9 * lowest + highest) / 10)
+    own, topic = (unit(one - one.mean()) for one in ((scores - _TOPIC_WEIGHT * odds)[is_open], untaught[is_open]))
+    say = _say(scores, odds, relevant, irrelevant, is_open) * float(np.interp(own @ topic, _CORRELATION, (1, 0)))
+    scale = _OVERALL_ODDS / (scores.std() + 1e-9)
     return scale * duals, float(-scale * threshold), float(scale * _TOPIC_WEIGHT), say
 
 
 def _say(scores: Floats, odds: Floats, relevant: Integers, irrelevant: Integers, is_open: Booleans) -> float:
-    """From 0 to 1: the product of four conditions for preferring the marks' ranking to the topic's."""
+    """From 0 to 1: the product of three conditions for preferring the marks' ranking to the topic's."""
     are_many = 1 / (1 + (_HALF_SAY / len(relevant)) ** 2)
     auc = ((scores[relevant, None] > scores[irrelevant]).sum() + 1) / (len(relevant) * len(irrelevant) + 2)
-    own, topic = (unit(values - values.mean()) for values in ((scores - _TOPIC_WEIGHT * odds)[is_open], odds[is_open]))
     # People mark what is wrong, so marks alone cannot show that a topic which is sure of its pages misses most of them.
     chances = sigmoid(odds[is_open])
     doubt = np.interp(chances @ (1 - chances) / chances.sum(), _DOUBT, (0, 1))
     is_credible = max(doubt, np.mean(odds[relevant] > 0))
-    return float(are_many * np.interp(auc, _AUC, (0, 1)) * np.interp(own @ topic, _CORRELATION, (1, 0)) * is_credible)
+    return float(are_many * np.interp(auc, _AUC, (0, 1)) * is_credible)
 
 
 def _cells(pages: Profiles) -> tuple[Integers, Integers]:

@@ -54,11 +54,15 @@ class Scorer:
         verdicts = _verdicts(pages, marks)
         compared = Comparison(self.topic, pages, self.calibration, vectors=self.vectors)
         penalty = compared.penalty()
-        is_marked = ~np.isnan(verdicts)
-        anchored = np.where(is_marked, _MARK_ODDS * (2 * verdicts - 1), compared.anchored - penalty)
+        is_marked, anchored = ~np.isnan(verdicts), compared.anchored - penalty
         sample = Extension.of(pages, compared.topical, anchored)
-        odds = compared.odds(sample) - penalty
-        learned = MarkClassifier.fit(pages, verdicts, odds) if is_marked.any() else None
+        odds, learned = compared.odds(sample) - penalty, None
+        if is_marked.any():
+            sample = Extension.of(
+                pages, compared.topical, np.where(is_marked, _MARK_ODDS * (2 * verdicts - 1), anchored)
+            )
+            odds, untaught = compared.odds(sample) - penalty, odds
+            learned = MarkClassifier.fit(pages, verdicts, odds, untaught)
         topicality = np.where(is_marked, verdicts, sigmoid(learned.correct(pages, odds) if learned else odds))
         contrast = Direction.between(pages, topicality)
         return replace(scorer, feedback=Feedback(contrast, sample.confidence, compared.rarity, sample, learned))
