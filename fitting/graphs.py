@@ -11,11 +11,12 @@ from fitting import cache
 from fitting.tasks import wanted
 from thresher.models.arrays import unit
 from thresher.models.links.clusters import url_shape
+from thresher.models.parsing.document import Role
 from thresher.models.relevance.prior import load_prior
 from thresher.models.relevance.topic import Topic
 
 # What a page opens up through another page counts this much, for up to this many steps.
-_DISCOUNT, _STEPS = 0.5, 2
+_DISCOUNT, _STEPS = 0.8, 2
 # A link's own words point it out from the first cosine with the topic, and surely from the second. Luck does the rest.
 _PLAIN, _TELLING, _LUCK = 0.1, 0.5, 0.1
 _BEST_STEPS = 100
@@ -33,12 +34,13 @@ class Graph:
         node_of, edges, anchors = remember(lambda url: self.nodes([address_of(url)])[0]), [], defaultdict(Counter)
         for source, address in enumerate(addresses):
             for link in getattr(cache.document(web, url_of(address)), "links", ()):
-                edges.append((source, target := node_of(link.url), not link.navigation))
+                edges.append((source, target := node_of(link.url), not link.navigation, link.role is Role.ENTRY))
                 anchors[target][link.anchor] += 1
-        sources, targets, is_chosen = np.array(edges, np.int32).T
-        self.links, self.chosen = (
+        sources, targets, is_chosen, is_entry = np.array(edges, np.int32).T
+        has_entries = np.bincount(sources, is_entry, self.size) > 1
+        self.links, self.listed = (
             (csr_array((values, (sources, targets)), shape=(self.size, self.size)) > 0).astype(np.float32)
-            for values in (np.ones(len(edges)), is_chosen)
+            for values in (np.ones(len(edges)), np.where(has_entries[sources], is_entry, is_chosen))
         )
         names = [*(url_shape(url_of(address)).last_words for address in addresses), ""]
         usual = [max(anchors[node], key=anchors[node].get, default="") for node in range(self.size)]
@@ -60,9 +62,9 @@ def worth(graph, replay):
     targets = np.unique(graph.nodes(wanted(task["web"], task["label"])))
     cosines = graph.wording @ Topic(task["topic"]).profile("en").vector
     is_named = np.clip((cosines - _PLAIN) / (_TELLING - _PLAIN), _LUCK, 1)
-    purity = graph.chosen[:, targets].sum(axis=1) / (graph.chosen.sum(axis=1) + 1)
+    purity = graph.listed[:, targets].sum(axis=1) / (graph.listed.sum(axis=1) + 1)
     sources, columns = graph.links[:, targets].tocoo().coords
-    pointed = np.maximum(is_named[targets[columns]], purity[sources] * graph.chosen[:, targets][sources, columns]) ** 2
+    pointed = np.maximum(is_named[targets[columns]], purity[sources] * graph.listed[:, targets][sources, columns]) ** 2
     inlinks = graph.links.tocsc()
     links, requests = graph.nodes(replay.addresses), graph.nodes(replay.requests)
     in_reach = np.isin(graph.hosts, graph.hosts[[*requests, *targets]])
@@ -77,9 +79,9 @@ def worth(graph, replay):
         density = is_unknown[targets].sum() / max((is_unknown & in_reach).sum(), 1)
         is_open = ~is_fetched[links[rows]]
         is_wanted[rows] = is_open * np.isin(links[rows], targets)
-        opened[rows] = is_open * _with_onward(direct, inlinks, is_named * is_unknown)[links[rows]]
+        opened[rows] = is_open * _with_onward(direct, inlinks, is_named**1.5 * is_unknown)[links[rows]]
         anything = density * (graph.links @ is_unknown.astype(np.float32))
-        by_chance[rows] = is_open * _with_onward(anything, inlinks, _DISCOUNT * is_unknown)[links[rows]]
+        by_chance[rows] = is_open * _with_onward(anything, inlinks, 0.3 * is_unknown)[links[rows]]
     return is_wanted, opened, by_chance
 
 

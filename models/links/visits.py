@@ -105,7 +105,7 @@ class Visits:
         return NewLinks(values, page_tag(self.urls.ids)[sources] * (is_chosen | continues), links["block"])
 
     def yields(
-        self, target_relevance: Floats, target_weight: Floats, *, is_unknown: Booleans, extends_chain: Booleans
+        self, target_relevance: Floats, target_weight: Floats, *, expected: Floats, is_unknown: Booleans, extends_chain: Booleans
     ) -> Yields:
         """What these visits add to the yields.
 
@@ -131,6 +131,8 @@ class Visits:
             "count": np.ones(len(self.urls)),
             "listings": self.is_listing,
             "speaks": self.speaks,
+            "expected": np.nan_to_num(expected),
+            "brought": self.relevance * ~np.isnan(expected),
             "seeds": self.urls.field("hops") == 0,
             "closeness": self.closeness,
             "new_links": np.bincount(self.sources, is_unknown, len(self.urls)),

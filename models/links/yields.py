@@ -13,7 +13,7 @@ from thresher.models.arrays import Floats, Integers, find, floats, sum_by
 _WHOLE_PAGE = 0xFFFF
 # What is summed over a group's fetched links: their relevance, their number, the listings among them, their closeness
 # to the topic, and the log of how many new links each had, and of how many of those name the topic.
-SUMS = ("total", "count", "listings", "closeness", "new_links", "promise", "seeds", "speaks")
+SUMS = ("total", "count", "listings", "closeness", "new_links", "promise", "seeds", "speaks", "expected", "brought")
 
 
 def page_tag(url_ids: Integers) -> Integers:

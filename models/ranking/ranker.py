@@ -9,7 +9,7 @@ from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.selection import SEED_PRIORITY
 from thresher.models.links.visits import Visits
 from thresher.models.ranking.learner import Learner
-from thresher.models.ranking.parts import ESTIMATED
+from thresher.models.ranking.parts import ESTIMATED, PARTS
 from thresher.models.ranking.signals import Signals
 from thresher.models.ranking.strategies import Strategy
 from thresher.models.ranking.wording import Wording
@@ -50,3 +50,11 @@ def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
     return learner.learn_residual(
         estimated, visits.relevance[[lesson for _, lesson in ranked]] - sigmoid(estimated.sum(axis=1))
     )
+
+
+def expectations(urls: UrlBatch) -> Floats:
+    """The chance that the fitted model gave each URL when it was last ranked, or NaN."""
+    size = 2 * len(PARTS["thresher"])
+    blank = np.full(size // 2, np.nan, "<f2").tobytes()
+    packed = b"".join(row.shares if row.shares and len(row.shares) == size else blank for row in urls.rows)
+    return sigmoid(np.frombuffer(packed, "<f2").reshape(-1, size // 2)[:, : len(ESTIMATED)].sum(axis=1, dtype=float))

@@ -14,6 +14,7 @@ from thresher.models.ranking.signals import Signals
 LEARNED = 4.0
 # Of the requests for the pages that a link opens up, this share is expected to be wanted.
 LATER_HARVEST = 0.7
+SURPRISE, PRIOR, UP, LV, SHARED = 0, 2.0, 1, (0, 1, 2), 0
 OPENS = 0.25
 EXPLORE, POWER, SECTION, HOPS, INDEX, WG = 0.05, 1.0, 0.5, 1.0, 1.5, 1.0
 MOST_OPENED = 12.0
@@ -30,8 +31,16 @@ def worth_shares(model: LinkModel, signals: Signals) -> list[Floats]:
     estimated = model.wanted.shares(inputs) @ _parts_of(tuple(model.signals))
     estimated[:, -1] += model.wanted.base
     correction = LEARNED * signals.learner.correction(estimated)
+    if SURPRISE:
+        ratio = 1.0
+        for level in LV:
+            sums = signals._clusters[level]
+            ratio = (sums["brought"] + PRIOR * ratio) / (sums["expected"] + PRIOR)
+        correction = correction + SURPRISE * np.minimum(np.log(ratio), UP)
     odds = np.clip(estimated.sum(axis=1) + correction, -15, 15)
     opened = OPENS * np.exp(np.minimum(model.opens.predict(inputs), np.log(MOST_OPENED)))
+    if SURPRISE and SHARED:
+        opened = opened * np.minimum(ratio, 1)
     rate = (sigmoid(odds) + opened) / (1 + opened / LATER_HARVEST)
     opening = np.maximum(np.log(rate / (1 - rate + 1e-9)) - odds, 0)
     if EXPLORE:

@@ -20,7 +20,7 @@ from thresher.models.links.yields import Yields
 from thresher.models.outcomes import Outcome, State
 from thresher.models.parsing.document import Kind
 from thresher.models.ranking.learner import Learner
-from thresher.models.ranking.ranker import learn, rank
+from thresher.models.ranking.ranker import expectations, learn, rank
 from thresher.models.ranking.signals import Signals, groups_of
 from thresher.models.ranking.strategies import Strategy
 from thresher.models.ranking.wording import naming
@@ -86,7 +86,7 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
         has_new_links, _ = (_fold(batch, visits, links, counts) for batch in (urls, skipped))
 
         extends_chain = is_unknown[target] & (links.values["chain"] > 0)
-        added = visits.yields(*_worth_of_fetched(connection, visits, stored), is_unknown=is_unknown[target], extends_chain=extends_chain)
+        added = visits.yields(*_worth_of_fetched(connection, visits, stored), expected=expectations(visits.urls), is_unknown=is_unknown[target], extends_chain=extends_chain)
         packed = facts.read_bytes(connection, facts.Fact.LEARNER)
         learner = learn(strategy, Learner.unpack(packed) if packed else Learner.untrained(), visits)
         known_yields = added if strategy.classic else yields.read(connection, groups_of(urls)) + added
