@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from itertools import repeat
+from random import Random
 
 import numpy as np
 import pytest
@@ -224,3 +225,20 @@ def test_training_repeats_exactly_in_another_process():
         )
         == 1
     )
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_small_sample_with_any_marks_gets_scores_from_zero_to_one():
+    random = Random(0)
+    texts = ["", "the", "Go", "鸟类", prose("birds", 1), prose("birds", 1), prose("birds", 2), prose("money", 1)]
+    pool = of_documents(*(Document(text=text, is_listing=flag) for text in texts for flag in (False, True))).profiles
+    for _ in range(150):
+        size = random.randint(1, 8)
+        pages = Profiles(range(size), random.choices(pool, k=size))
+        marks = {page: random.random() < 0.6 for page in random.sample(range(size), random.randint(0, size))}
+        topic = Topic(random.choice([BIRDS, "the", "?", "go"]), random.choice([(), ("money",), ("birds",)]))
+        scorer = Scorer(topic=topic).fit(pages, marks)
+        scorer = replace(scorer, feedback=Feedback.unpack(scorer.feedback.pack()))
+        scores = scorer.scores(Profiles(range(len(pool)), pool), marks)
+        assert ((scores.relevance >= 0) & (scores.relevance <= scores.topicality) & (scores.topicality <= 1)).all()
+        assert {page: scores.relevance[page] for page in marks} == marks
