@@ -22,6 +22,7 @@ from thresher.models.web.urls import origin_of
 _EARLY_LINKS = 5
 # On a listing with teasers, any other link is this much a part of the list.
 _ASIDE = 0.25
+PW = [2]
 # An anchor has the first cosine with the topic by chance, and names it from the second.
 _CHANCE_COSINE, _TELLING_COSINE = 0.2, 0.5
 
@@ -132,7 +133,7 @@ class Visits:
             "listings": self.is_listing,
             "speaks": self.speaks,
             "expected": np.nan_to_num(expected),
-            "brought": self.relevance * ~np.isnan(expected),
+            "brought": self.relevance**PW[0] * ~np.isnan(expected),
             "seeds": self.urls.field("hops") == 0,
             "closeness": self.closeness,
             "new_links": np.bincount(self.sources, is_unknown, len(self.urls)),

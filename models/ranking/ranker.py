@@ -7,7 +7,7 @@ from thresher.models.links import languages, traps
 from thresher.models.links.clusters import SERIES
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.selection import SEED_PRIORITY
-from thresher.models.links.visits import Visits
+from thresher.models.links.visits import PW, Visits
 from thresher.models.ranking.learner import Learner
 from thresher.models.ranking.parts import ESTIMATED, PARTS
 from thresher.models.ranking.signals import Signals
@@ -48,7 +48,7 @@ def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
     shares = np.frombuffer(b"".join(packed for packed, _ in ranked), "<f2").reshape(len(ranked), -1).astype(np.float32)
     estimated = shares[:, : len(ESTIMATED)]
     return learner.learn_residual(
-        estimated, visits.relevance[[lesson for _, lesson in ranked]] - sigmoid(estimated.sum(axis=1))
+        estimated, visits.relevance[[lesson for _, lesson in ranked]] ** PW[0] - sigmoid(estimated.sum(axis=1))
     )
 
 

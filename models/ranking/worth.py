@@ -14,10 +14,10 @@ from thresher.models.ranking.signals import Signals
 LEARNED = 4.0
 # Of the requests for the pages that a link opens up, this share is expected to be wanted.
 LATER_HARVEST = 0.7
-SURPRISE, PRIOR, UP, LV, SHARED = 0, 2.0, 1, (0, 1, 2), 0
-OPENS = 0.25
-EXPLORE, POWER, SECTION, HOPS, INDEX, WG = 0.05, 1.0, 0.5, 1.0, 1.5, 1.0
-MOST_OPENED = 12.0
+SURPRISE, PRIOR, UP, LV, SHARED = 1, 2.0, 1, (0, 1, 2), 0
+OPENS = 0.3
+EXPLORE, DEEP, SECTION, INDEX, WG, ROOT, PER_SECTION, MOST, FLOOR = 60, 0, 0.5, 1.5, 1.0, 0.0, 4, 5, 1.1
+MOST_OPENED = 25.0
 SPREAD = 0.0
 
 
@@ -44,12 +44,12 @@ def worth_shares(model: LinkModel, signals: Signals) -> list[Floats]:
     rate = (sigmoid(odds) + opened) / (1 + opened / LATER_HARVEST)
     opening = np.maximum(np.log(rate / (1 - rate + 1e-9)) - odds, 0)
     if EXPLORE:
-        host, urls = signals._clusters[HOST], signals.urls
-        hub = WG * np.log(opened) - SECTION * np.log1p(signals._clusters[TOP_FOLDER]["count"] * (urls.form["folders"] > 0)) - HOPS * urls.field("hops")
-        hub += INDEX * (np.maximum.reduce([urls.form["is_index"] * (urls.form["folders"] == 1) * (urls.form["page_number"] == 0), urls.form["is_directory"], urls.form["is_archive"] * (urls.form["page_number"] == 0), signals.is_feed, signals.is_sitemap]))
+        host, urls, section = signals._clusters[HOST], signals.urls, signals._clusters[TOP_FOLDER]["count"]
+        is_front = np.maximum(urls.form["is_index"] * (urls.form["folders"] == 1) * (urls.form["page_number"] == 0), signals.is_overview)
+        hub = np.log(opened) + INDEX * is_front - np.log1p(section * (urls.form["folders"] > 0)) - urls.field("hops")
         tried = host["count"] + _rank_within(urls.clusters[:, HOST], hub)
-        floor = np.log(EXPLORE * (signals.learner.pages + 1) / max(signals.learner.seeds, 1)) - POWER * np.log(np.maximum(tried, 1))
-        opening = np.where((host["seeds"] > 0) & (signals.learner.seeds > 1), np.maximum(opening, floor - odds), opening)
+        floor = 3 * np.log((signals.learner.pages + 1) / (max(EXPLORE, 8 * signals.learner.seeds) * np.maximum(tried, 1)))
+        opening = np.where((host["seeds"] > 0) & (tried < 8), np.maximum(opening, floor - odds), opening)
     return [*estimated.T, correction, opening]
 
 
