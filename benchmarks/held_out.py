@@ -1,8 +1,8 @@
 """Harvest and export, from link models and a calibration that were fitted without each task's sites.
 
-    python -m fitting.ranking --folds FOLDER
-    python -m benchmarks.held_out command FOLDER      the real command, with default settings
-    python -m benchmarks.held_out wordings FOLDER     replays of each topic in two other wordings
+python -m fitting.ranking --folds FOLDER
+python -m benchmarks.held_out command FOLDER      the real command, with default settings
+python -m benchmarks.held_out wordings FOLDER     replays of each topic in two other wordings
 """
 
 import json
@@ -42,7 +42,7 @@ def replayed_without(folds, task, requests, strategy="thresher", model=None):
 
 
 def through_command(folds, task):
-    """Harvest, recall, the share of the export that is wanted, and the share of the fetched wanted pages that it has."""
+    """Harvest, recall, the wanted share of the export, and the share of the fetched wanted pages that it has."""
     with tempfile.TemporaryDirectory() as name:
         scratch, fold = Path(name), Path(folds, fold_of(task))
         shutil.copytree(Path(thresher.__file__).parent, scratch / "thresher")

@@ -2,8 +2,6 @@
 
 `document(web, url)` and `page(web, url)` give what the product's reader makes of a URL, such as
 `url_of((host, path))`. Each is worked out on first use, and again when the source that makes it has changed.
-
-    python -m fitting.cache    works them all out
 """
 
 import hashlib
@@ -81,7 +79,11 @@ def addresses(web):
     return testweb.open_web(web).execute("select host, path from page order by host, path").fetchall()
 
 
-if __name__ == "__main__":
-    for name in WEBS:
-        for address in addresses(name):
-            page(name, url_of(address))
+def fill(pool):
+    """Work out all pages, on a pool of processes."""
+    jobs = [(web, url_of(address)) for web in WEBS for address in addresses(web)]
+    pool.starmap(_work_out, jobs, chunksize=200)
+
+
+def _work_out(web, url):
+    page(web, url)

@@ -11,7 +11,6 @@ from fitting import cache
 from fitting.tasks import wanted
 from thresher.models.arrays import unit
 from thresher.models.links.clusters import url_shape
-from thresher.models.parsing.document import Role
 from thresher.models.relevance.prior import load_prior
 from thresher.models.relevance.topic import Topic
 
@@ -29,12 +28,11 @@ class Graph:
         addresses = cache.addresses(web)
         self._nodes = {(host, path[:-1]): node for node, (host, path) in enumerate(addresses) if path[-1] == "/"}
         self._nodes |= {address: node for node, address in enumerate(addresses)}
-        self.hosts = np.unique([*(host for host, _ in addresses), ""], return_inverse=True)[1]
         self.size = len(addresses) + 1
         node_of, edges, anchors = remember(lambda url: self.nodes([address_of(url)])[0]), [], defaultdict(Counter)
         for source, address in enumerate(addresses):
             for link in getattr(cache.document(web, url_of(address)), "links", ()):
-                edges.append((source, target := node_of(link.url), not link.navigation, link.role is Role.ENTRY))
+                edges.append((source, target := node_of(link.url), not link.navigation, link.is_entry))
                 anchors[target][link.anchor] += 1
         sources, targets, is_chosen, is_entry = np.array(edges, np.int32).T
         has_entries = np.bincount(sources, is_entry, self.size) > 1
@@ -52,11 +50,11 @@ class Graph:
 
 
 def worth(graph, replay):
-    """For each recorded link: whether it was a wanted page, how many it would have opened up, and how many by chance.
+    """For each recorded link: whether it was a wanted page, and how many wanted pages it would have opened up.
 
-    A page points out a wanted target as far as the target's name matches the topic, or as the page's other links are
-    wanted too. It opens up what it adds to the best that a fetched page has done. By chance, it opens up its share of
-    the unknown pages' worth. Both count what the best of its unknown links opens up, at a discount.
+    A page points out a wanted target as far as the target's name matches the topic, or as the page's other entries are
+    wanted too. That share is squared, since a faint hint saves few requests. The page opens up what it adds to the best
+    that a fetched page has done, and, at a discount, what the best of its unknown links opens up.
     """
     task = replay.task
     targets = np.unique(graph.nodes(wanted(task["web"], task["label"])))
@@ -67,8 +65,7 @@ def worth(graph, replay):
     pointed = np.maximum(is_named[targets[columns]], purity[sources] * graph.listed[:, targets][sources, columns]) ** 2
     inlinks = graph.links.tocsc()
     links, requests = graph.nodes(replay.addresses), graph.nodes(replay.requests)
-    in_reach = np.isin(graph.hosts, graph.hosts[[*requests, *targets]])
-    is_wanted, opened, by_chance = np.zeros(len(links), bool), np.zeros(len(links)), np.zeros(len(links))
+    is_wanted, opened = np.zeros(len(links), bool), np.zeros(len(links), np.float32)
     for moment in np.unique(replay.moments):
         rows = replay.moments == moment
         is_fetched = np.bincount(requests[:moment], minlength=graph.size) > 0
@@ -76,13 +73,10 @@ def worth(graph, replay):
         found = is_fetched[targets].astype(float)
         np.maximum.at(found, columns[is_fetched[sources]], pointed[is_fetched[sources]])
         direct = np.bincount(sources, np.maximum(pointed - found[columns], 0), graph.size)
-        density = is_unknown[targets].sum() / max((is_unknown & in_reach).sum(), 1)
         is_open = ~is_fetched[links[rows]]
         is_wanted[rows] = is_open * np.isin(links[rows], targets)
         opened[rows] = is_open * _with_onward(direct, inlinks, is_named**1.5 * is_unknown)[links[rows]]
-        anything = density * (graph.links @ is_unknown.astype(np.float32))
-        by_chance[rows] = is_open * _with_onward(anything, inlinks, 0.3 * is_unknown)[links[rows]]
-    return is_wanted, opened, by_chance
+    return is_wanted, opened
 
 
 def _with_onward(direct, inlinks, is_followed):

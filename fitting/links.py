@@ -1,20 +1,24 @@
 """Fit the two link models on the links of replayed crawls."""
 
 import warnings
-from dataclasses import dataclass, fields
+from collections import Counter
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.linear_model import PoissonRegressor
+from sklearn.neural_network import MLPClassifier
 
-from fitting.crawls import NAMES
+from fitting.crawls import BEST, NAMES
 from fitting.graphs import worth
-from thresher.models.ranking.link_model import LinkModel
+from thresher.models.ranking.link_model import MOST_OPENED, LinkModel
 from thresher.models.ranking.network import Network
-from thresher.models.ranking.worth import MOST_OPENED
 
-# Of the links that were worth nothing, this share is kept, with more weight.
-_KEPT = 0.3
+_ROWS = 150_000
+# The order at the top of the frontier is what counts, and overviews are few but decide a search.
+_BEST_WEIGHT, _OVERVIEW_WEIGHT = 2, 3
+# Few passes, and noise on the inputs, keep the networks from telling the sites apart. Their mean is steadier than one.
+_NETWORKS, _UNITS, _PASSES, _NOISE = 3, 24, 4, 0.4
 
 
 @dataclass(frozen=True)
@@ -29,47 +33,64 @@ class Examples:
 
     @classmethod
     def of(cls, graph, replay):
-        """The examples of one crawl."""
+        """The examples of one crawl. A link that waited for many rounds counts for the root of their number."""
         is_wanted, opened = worth(graph, replay)
-        chance = np.where(is_wanted | (opened >= 1), 1, _KEPT)
+        repeats = Counter(replay.addresses)
+        weights = np.where(replay.places < BEST, _BEST_WEIGHT, 1) / np.sqrt([repeats[one] for one in replay.addresses])
         hosts = np.array([host for host, _ in replay.addresses], "U15")
-        everything = cls(replay.signals, is_wanted, np.minimum(opened, MOST_OPENED), 1 / chance, hosts)
-        return everything[np.random.default_rng(0).random(len(chance)) < chance]
+        return cls(replay.signals, is_wanted, np.minimum(opened, MOST_OPENED), weights, hosts)
 
     @classmethod
     def joined(cls, parts):
         """Several sets as one."""
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
+    @classmethod
+    def load(cls, path):
+        """The reverse of `save`."""
+        return cls(**np.load(path))
+
+    def save(self, path):
+        """Write an .npz file."""
+        np.savez(path, **asdict(self))
+
     def __getitem__(self, rows):
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    def drawn(self, preference, random):
+        """A sample that favours some links, with weights that make up for it."""
+        chances = self.weights * preference
+        chances = np.minimum(chances * _ROWS / chances.sum(), 1)
+        sample = replace(self, weights=self.weights / chances)[random.random(len(chances)) < chances]
+        return replace(sample, weights=(sample.weights / sample.weights.mean()).astype(np.float32))
 
-def fit(examples, names=NAMES, *, units=32, alpha=0.3, epochs=8, members=1):
+
+def fit(examples, names=NAMES):
     """Both models, on some of the signals."""
-    values = examples.signals[:, [NAMES.index(name) for name in names]].astype(np.float32)
-    mean, scale = values.mean(axis=0, dtype=float), np.maximum(values.std(axis=0, dtype=float), 0.1)
-    inputs = LinkModel(signals=names, mean=mean, scale=scale, wanted=None, opens=None).inputs(values)
-    options = {"alpha": alpha, "batch_size": 512, "max_iter": epochs, "learning_rate_init": 0.002}
-    weights = (examples.weights / examples.weights.mean()).astype(np.float32)
+    random, columns = np.random.default_rng(0), [NAMES.index(name) for name in names]
+    usual = examples.drawn(1, random).signals[:, columns].astype(float)
+    mean, scale = usual.mean(axis=0).astype(np.float32), np.maximum(usual.std(axis=0), 0.1).astype(np.float32)
+    model = LinkModel(signals=list(names), mean=mean, scale=scale, wanted=None, opens=None)
 
-    def network(kind, targets, **more):
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fitted = [
-                kind(hidden_layer_sizes=(units,), random_state=seed, **options, **more).fit(inputs, targets, sample_weight=weights)
-                for seed in range(members)
-            ]
-        return Network(
-            np.hstack([one.coefs_[0] for one in fitted]),
-            np.concatenate([one.intercepts_[0] for one in fitted]),
-            np.concatenate([one.coefs_[1][:, 0] for one in fitted]) / members,
-            np.mean([one.intercepts_[1][0] for one in fitted]),
+    def network(seed):
+        sample = examples.drawn(1 + 3 * examples.is_wanted, random)
+        inputs = model.inputs(sample.signals[:, columns])
+        inputs += _NOISE * random.standard_normal(inputs.shape, np.float32)
+        classifier = MLPClassifier((_UNITS,), alpha=0.5, batch_size=256, max_iter=_PASSES, random_state=seed)
+        return classifier.fit(inputs, sample.is_wanted, sample_weight=sample.weights)
+
+    is_overview = examples.signals[:, NAMES.index("is_overview")] > 0
+    stressed = replace(examples, weights=examples.weights * np.where(is_overview, _OVERVIEW_WEIGHT, 1))
+    sample = stressed.drawn(1 + np.minimum(examples.opened, 6), random)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        networks = [network(seed) for seed in range(_NETWORKS)]
+        opens = PoissonRegressor(alpha=0.0025).fit(
+            model.inputs(sample.signals[:, columns]), sample.opened, sample_weight=sample.weights
         )
-
-    return LinkModel(
-        signals=list(names),
-        mean=mean.astype(np.float32),
-        scale=scale.astype(np.float32),
-        wanted=network(MLPClassifier, examples.is_wanted),
-        opens=network(MLPRegressor, examples.opened, loss="poisson"),
+    wanted = Network(
+        np.hstack([one.coefs_[0] for one in networks]),
+        np.concatenate([one.intercepts_[0] for one in networks]),
+        np.concatenate([one.coefs_[1][:, 0] for one in networks]) / _NETWORKS,
+        np.mean([one.intercepts_[1][0] for one in networks]),
     )
+    return replace(model, wanted=wanted, opens=np.append(opens.coef_, opens.intercept_).astype(np.float32))

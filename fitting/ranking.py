@@ -8,6 +8,7 @@ the link models that were fitted before it, so that they learn from their own mi
 """
 
 import argparse
+import json
 import time
 from functools import cache as remember
 from multiprocessing import Pool
@@ -36,7 +37,9 @@ def tasks_of_pass(tasks, number):
     """One wording of each subject. Kinds of page are few, so all of theirs are taken."""
     subjects = list(dict.fromkeys((task["web"], task["subject"]) for task in tasks))
     turn = {subject: WORDINGS[(place + number) % len(WORDINGS)] for place, subject in enumerate(subjects)}
-    return [task for task in tasks if task["wording"] == turn[task["web"], task["subject"]] or task["web"] == "universities"]
+    return [
+        task for task in tasks if task["wording"] == turn[task["web"], task["subject"]] or task["web"] == "universities"
+    ]
 
 
 def replay(task, model, arrays):
@@ -67,6 +70,7 @@ def main():
     folds, started = parser.parse_args().folds, time.monotonic()
     tasks, crawls, passes, model, arrays = generate(), [], [], None, None
     with Pool() as pool:
+        cache.fill(pool)
         for number in range(len(WORDINGS)):
             jobs = [(task, model, arrays) for task in tasks_of_pass(tasks, number)]
             made, examples = zip(*pool.starmap(replay, jobs, chunksize=1), strict=True)
@@ -79,7 +83,9 @@ def main():
         Path(link_model.__file__).with_name(link_model.FILE).write_bytes(model.pack())
         relevance.PATH.write_bytes(pack_arrays(arrays))
         if folds:
+            folds.mkdir(parents=True, exist_ok=True)
             examples.save(folds / "examples.npz")
+            (folds / "crawls.json").write_text(json.dumps(crawls), encoding="utf-8")
             left_out = {fold_of(task): sites_of(task) for task in load_tasks("standard") + load_tasks("sites")}
             pool.starmap(write_fold, [(folds / name, hosts, examples, rows) for name, hosts in left_out.items()], 1)
 

@@ -228,7 +228,10 @@ yields = Table(
     _needed("total", Double),
     _needed("count", Double),
     Column("name", CleanText),  # For folders only.
-    *(_needed(name, Double, "0") for name in ("listings", "closeness", "new_links", "promise", "seeds", "speaks")),
+    *(
+        _needed(name, Double, "0")
+        for name in "listings closeness speaks seeds new_links promise expected brought".split()
+    ),
     sqlite_with_rowid=False,
 )
 

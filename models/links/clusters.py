@@ -1,5 +1,6 @@
 """Cluster URLs by host and path shape. Pages on one subject sit together, and so do pages of one kind."""
 
+import math
 import re
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,11 +9,11 @@ from urllib.parse import unquote
 from thresher.models.hashing import hash63
 from thresher.models.web.urls import host_of
 
-# Host, top folder, folder and name prefix nest in each other. The layout is shared between hosts; the series holds the
-# pages reached along chains that may be endless; a template is one layout in one top folder, such as /tags/x/. The
-# last two hold the pages of one listing, and its feed.
-LEVELS = 9
-HOST, TOP_FOLDER, FOLDER, PREFIX, LAYOUT, SERIES, TEMPLATE, LISTING, LISTING_FEED = range(LEVELS)
+# Host, top folder, folder and name prefix nest in each other. The series holds the pages reached along chains that may
+# be endless; a template, the paths of one depth in one top folder, such as /tags/x/; and the last two, the pages of one
+# listing, and its feed.
+LEVELS = 8
+HOST, TOP_FOLDER, FOLDER, PREFIX, SERIES, TEMPLATE, LISTING, LISTING_FEED = range(LEVELS)
 NESTED = (HOST, TOP_FOLDER, FOLDER, PREFIX)
 _EXTENSION = re.compile(r"\.\w{2,5}$")
 _NUMBER = re.compile(r"\d+")
@@ -23,7 +24,7 @@ _INDEX_NAMES = frozenset({"", "index", "default"})
 # How the common site generators address a listing's further pages and its feed,
 _FURTHER = re.compile(
     r"(?:/page[/-]?|[?&](?:page|paged|start|offset)=)(?P<page>\d{1,5})(?:/|/index\.html|\.html?)?$"
-    r"|/(?:(?:index|feed|atom|rss)\.(?:xml|rss|atom|json)|(?:feed|rss|atom)/?)$"
+    r"|/(?:(?:index|feed|atom|rss)\.(?:xml|rss|atom|json)|feed/?)$"
 )
 _LISTING_END = re.compile(r"(?:/index)?\d{0,3}(?:\.html?|/)?$")
 # the listings of one subject or author,
@@ -33,6 +34,8 @@ _DIRECTORIES = frozenset({"tags", "tag", "categories", "category", "topics", "la
 _ARCHIVES = frozenset({"archive", "archives", "posts", "post", "blog", "articles", "sitemap", "contents", "toc"})
 # and their posts.
 _DATED = re.compile(r"(?<!\d)(?:19|20)\d\d[/-]\d\d?[/-].*[^\W\d]")
+# Later pages of a listing are all alike.
+_DEEPEST_PAGE = 20
 
 
 class UrlShape(NamedTuple):
@@ -45,7 +48,17 @@ class UrlShape(NamedTuple):
     form: tuple[float, ...]  # In the order of `FORM`.
 
 
-FORM = ("folders", "is_index", "page_number", "in_taxonomy", "is_directory", "is_archive", "is_dated", "name_length")
+FORM = (
+    "folders",
+    "is_index",
+    "is_further_page",
+    "page_depth",  # The log of its number among a listing's pages.
+    "in_taxonomy",
+    "is_directory",
+    "is_archive",
+    "is_dated",
+    "name_length",  # As a log.
+)
 
 
 def cluster_names(url: str) -> tuple[str, ...]:
@@ -56,15 +69,13 @@ def cluster_names(url: str) -> tuple[str, ...]:
     host, listing = host_of(url), listing_of(url)
     prefix = f"{name}?{_QUERY_VALUE.sub('', query)}" if query else ".".join(_NAME_PART.split(name)[:-1][:2])
     is_leaf = name not in _INDEX_NAMES
-    layout = "/x" * (len(segments) - 1) + "/" + "x" * is_leaf
     return (
         host,
         f"{host}{'/'.join(segments[:2])}/**",
         f"{host}{folder}/",
         f"{host}{folder}/{prefix}*",
-        layout,
         f"{host} series",
-        f"{host}/{segments[1] if len(segments) + is_leaf > 2 else ''} {layout}",
+        f"{host}/{segments[1] if len(segments) + is_leaf > 2 else ''} {len(segments)} {is_leaf}",
         f"{listing} pages",
         f"{listing} feed",
     )
@@ -86,6 +97,7 @@ def url_shape(url: str) -> UrlShape:
     values = " ".join(pair.partition("=")[2] for pair in unquote(query).split("&"))
     last_words = _WORD.findall(folders[-1] if is_index else f"{name} {values}")[:12]
     pattern, last = _QUERY_VALUE.sub("", _NUMBER.sub("0", address)), " ".join(last_words)
+    page = int(further["page"] or 0) if further else 0
     return UrlShape(
         clusters=tuple(map(hash63, cluster_names(url))),
         words=" ".join(_WORD.findall(" ".join([*folders, name, values]))[-24:]),
@@ -94,11 +106,12 @@ def url_shape(url: str) -> UrlShape:
         form=(
             len(folders) - 1,
             is_index,
-            int(further["page"] or 0) if further else 0,
+            page > 0,
+            math.log1p(min(page, _DEEPEST_PAGE)),
             bool(_TAXONOMY.search(path)),
             last.lower() in _DIRECTORIES,
             last.lower() in _ARCHIVES,
             bool(_DATED.search(path)),
-            len(last),
+            math.log1p(len(last)),
         ),
     )

@@ -16,41 +16,25 @@ Evidence: TypeAlias = NDArray[np.void]
 PARENTS_KEPT = 4
 # A link that a site repeats in its menus says this little, next to one that an author chose.
 NAVIGATION_WEIGHT = 0.15
-_SUMS = ("links", "weight", "relevance", "closeness", "context", "neighbours", "degree")
-_MAXIMA = (
-    "best_relevance",
-    "best_closeness",
-    "best_anchor",
-    "best_context",
-    "early",
-    "inherited",
-    "depth",
-    "published",
-)
-_LATER_MAXIMA = (  # These end the record.
-    "in_text",
-    "entry",
-    "context_terms",
-    "from_listing",
-    # Of the listings that have it as an entry, or that it continues: how far they are named after the topic, in terms
-    # and under the prior, and how far they are about it.
-    "listed_terms",
-    "listed_wording",
-    "listed_topicality",
+_SUMS = ("weight", "relevance", "context", "degree")
+_MAXIMA = ("best_closeness", "best_anchor", "best_context", "inherited", "depth", "published")
+_MINIMA = ("distance", "hops", "chain")
+_FURTHER_MAXIMA = (
+    "is_entry",
+    "listed_terms",  # How far a listing that has it is named after the topic: in terms,
+    "listed_cosine",  # and under the prior.
     "continues",  # It is a further page of a listing, or its feed.
     "more_pages",  # That listing has further pages.
-    "promise",  # The log of how many new links of a parent name the topic.
     "fresh",  # The share of a parent's links that were new.
     "in_language",
     "other_language",
 )
-_MINIMA = ("distance", "hops", "chain")
 EVIDENCE = np.dtype(
     [(name, "<f4") for name in _SUMS]  # All but the first are weighted by each link's weight.
     + [(name, "<f8" if name == "published" else "<f2") for name in _MAXIMA + _MINIMA]
     # The most relevant pages that link here outside their menus, and the block in each.
     + [("parents", "<u4", PARENTS_KEPT), ("blocks", "<u2", PARENTS_KEPT), ("ranks", "<f2", PARENTS_KEPT)]
-    + [(name, "<f2") for name in _LATER_MAXIMA]
+    + [(name, "<f2") for name in _FURTHER_MAXIMA]
 )
 _FAR = 60_000  # The largest round number that a half-precision float holds.
 
@@ -108,17 +92,17 @@ def add_links(evidence: Evidence, targets: Integers, links: NewLinks, chosen: In
     """Fold the `chosen` links into the evidence, in place. `targets` gives each one's record."""
     if not len(chosen):
         return
-    order = np.lexsort((-links.values["best_relevance"][chosen] * (links.parents[chosen] != 0), targets))
+    order = np.lexsort((-links.values["relevance"][chosen] * (links.parents[chosen] != 0), targets))
     targets, chosen = targets[order], chosen[order]
     touched, starts, sizes = np.unique(targets, return_index=True, return_counts=True)
-    for names, combine in ((_SUMS, np.add), (_MAXIMA + _LATER_MAXIMA, np.maximum), (_MINIMA, np.minimum)):
+    for names, combine in ((_SUMS, np.add), (_MAXIMA + _FURTHER_MAXIMA, np.maximum), (_MINIMA, np.minimum)):
         for name in names:
             evidence[name][touched] = combine(
                 evidence[name][touched], combine.reduceat(links.values[name][chosen], starts)
             )
     for place in range(PARENTS_KEPT):
         rows, offered = touched[sizes > place], chosen[starts[sizes > place] + place]
-        rank = np.where(links.parents[offered] != 0, 1 + links.values["best_relevance"][offered], 0)
+        rank = np.where(links.parents[offered] != 0, 1 + links.values["relevance"][offered], 0)
         weakest = evidence["ranks"][rows].argmin(axis=1)
         better = rank > evidence["ranks"][rows, weakest]
         slots = rows[better], weakest[better]

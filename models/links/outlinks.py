@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from thresher.models.arrays import Floats, Integers
-from thresher.models.links.matching import topic_terms
 from thresher.models.outcomes import Outcome
 from thresher.models.parsing.document import Link
 from thresher.models.relevance.prior import load_prior
@@ -24,11 +23,10 @@ OUTLINK = np.dtype(
         ("block", "<u2"),
         ("navigation", "?"),
         ("kind", "u1"),
-        ("role", "u1"),
+        ("is_entry", "?"),
         ("published", "<f8"),  # Zero if unknown.
         ("anchor", "<f4"),  # Similarity of the anchor to the topic,
-        ("context", "<f4"),  # and of the text around it,
-        ("context_terms", "<f4"),  # and how many of the topic's words that has.
+        ("context", "<f4"),  # and of the text around it.
         ("in_language", "<f2"),  # These two are as in `languages.language_signs`.
         ("other_language", "<f2"),
     ]
@@ -73,31 +71,30 @@ class LinkReader:
         if not kept:
             return NO_OUTLINKS
         identities, refusals, links = zip(*kept, strict=True)
-        urls, anchors, contexts, blocks, navigation, kinds, published, roles = zip(*links, strict=True)
+        urls, anchors, contexts, blocks, navigation, kinds, published, are_entries = zip(*links, strict=True)
         rows = np.zeros(len(kept), OUTLINK)
         rows["id"], rows["block"], rows["navigation"], rows["kind"] = identities, blocks, navigation, kinds
-        rows["published"], rows["role"] = [moment or 0 for moment in published], roles
+        rows["published"], rows["is_entry"] = [moment or 0 for moment in published], are_entries
         if self._topic and self._classic:
             rows["anchor"], rows["context"] = (
                 self._lexical(self._topic, texts, language) for texts in (anchors, contexts)
             )
         elif self._topic:
             rows["anchor"] = self._similarities(self._topic, [anchor.lower() for anchor in anchors], language)
-            rows["context"], rows["context_terms"] = self._contexts(self._topic, contexts, language)
+            rows["context"] = self._contexts(self._topic, contexts, language)
         return Outlinks(rows, list(urls), list(anchors), list(refusals))
 
     def _lexical(self, topic: Topic, texts: Sequence[str], language: str) -> Floats:
         bags = WordBags(texts, lexicon(language))
         return np.sqrt(bags.cosine(topic.profile(language).keywords.weights_of(bags.terms)))
 
-    def _contexts(self, topic: Topic, texts: Sequence[str], language: str) -> tuple[Floats, Floats]:
-        """The mean similarity of each text's words to the topic, weighted by IDF, and its count of the topic's words."""
+    def _contexts(self, topic: Topic, texts: Sequence[str], language: str) -> Floats:
+        """The mean similarity of each text's words to the topic, weighted by IDF."""
         known = lexicon(language)
         bags = WordBags(texts, known)
         entries, inverse = np.unique(bags.entries, return_inverse=True)
         words = self._similarities(topic, [known.words[entry] for entry in entries.tolist()], language)
-        similarity = bags.total(words[inverse]) / (bags.total(np.ones(len(inverse))) + _CONTEXT_PRIOR)
-        return similarity, topic_terms(bags, topic.profile(language).keywords)[0]
+        return bags.total(words[inverse]) / (bags.total(np.ones(len(inverse))) + _CONTEXT_PRIOR)
 
     def _similarities(self, topic: Topic, texts: Sequence[str], language: str) -> Floats:
         known = self._similarity

@@ -11,9 +11,19 @@ import numpy as np
 from thresher.models.arrays import Floats, Integers, find, floats, sum_by
 
 _WHOLE_PAGE = 0xFFFF
-# What is summed over a group's fetched links: their relevance, their number, the listings among them, their closeness
-# to the topic, and the log of how many new links each had, and of how many of those name the topic.
-SUMS = ("total", "count", "listings", "closeness", "new_links", "promise", "seeds", "speaks", "expected", "brought")
+# What is summed over a group's fetched links.
+SUMS = (
+    "total",  # Their relevance.
+    "count",
+    "listings",
+    "closeness",
+    "speaks",  # Those in a language of the topic.
+    "seeds",
+    "new_links",
+    "promise",  # The log of how many new links of each name the topic.
+    "expected",  # The chance that the link model gave each,
+    "brought",  # and how certainly it was then relevant.
+)
 
 
 def page_tag(url_ids: Integers) -> Integers:

@@ -1,21 +1,24 @@
 """Read a page's links, each with its anchor, the text around it and its DOM block."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import turbohtml
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from thresher.models import limits
-from thresher.models.parsing.document import Kind, Link, Role
+from thresher.models.parsing.document import Kind, Link
 from thresher.models.web.urls import is_file, origin_of, path_of, resolve
 
 # The header and footer of an article are the article's own, and no landmarks (HTML-AAM 3.4).
 _MENUS = "nav, aside, :is(header, footer):not(article *), [role=navigation], [role=banner], [role=contentinfo]"
 _HEADINGS = ("h1", "h2", "h3", "h4")
+_TEASER_LINKS = (
+    ':is(h1, h2, h3, h4) a[href]:not([href^="#"]), a[href]:has(h1, h2, h3, h4), :is(article, li) > a[href]:empty'
+)
 _BLOCKS = frozenset({"p", "ul", "ol", "dl", "table", "div", "section", "article", "nav", "pre", "body", "html"})
 _FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json"})
 _OF_COMMENTS = re.compile(r"comment|komment|comentari|коммент|评论|コメント", re.IGNORECASE)
@@ -42,13 +45,6 @@ class PageLinks(NamedTuple):
     canonical: str | None
     feed: str | None
     nodes: dict[Element, str]  # The target of each anchor.
-
-    def in_text(self, tree: turbohtml.Document) -> tuple[Link, ...]:
-        """The links, with a role for those that are left in a tree that has been pruned to its main text."""
-        left = set(map(self.nodes.get, tree.iter_elements("a")))
-        return tuple(
-            link._replace(role=Role.IN_TEXT) if link.url in left and not link.role else link for link in self.links
-        )
 
 
 def read_links(tree: turbohtml.Document, url: str, encoding: str) -> PageLinks:
@@ -104,13 +100,13 @@ def _read_anchors(
             dropped += not (_OTHER_SCHEME.match(href) or is_file(base))
             continue
         nodes[node], earlier, in_navigation = target, links.get(target), node in navigation
-        if node in teasers and not in_navigation and not (earlier and earlier.role):
+        if node in teasers and not in_navigation and not (earlier and earlier.is_entry):
             heading, teaser = teasers[node]
             anchor, context = _words(heading, _ANCHOR_CHARACTERS), _words(teaser, _TEASER_CHARACTERS)
             # The teasers of a page are one list, however each is wrapped.
-            links[target] = Link(target, anchor, context, blocks.setdefault(tree.root, len(blocks)), role=Role.ENTRY)
+            links[target] = Link(target, anchor, context, blocks.setdefault(tree.root, len(blocks)), is_entry=True)
             continue
-        if earlier and (earlier.role or (earlier.anchor and in_navigation)):
+        if earlier and (earlier.is_entry or (earlier.anchor and in_navigation)):
             continue
         anchor = _words(node, _ANCHOR_CHARACTERS) or _label(node)[:_ANCHOR_CHARACTERS]
         # Of an author's links to one page, a date or "more" gives way to a much longer anchor.
@@ -123,21 +119,21 @@ def _read_anchors(
 def _teasers(tree: turbohtml.Document) -> dict[Element, tuple[Element, Element]]:
     """The link of each teaser, with its heading and the element that holds it all.
 
-    The link is in the heading, around it, or laid over the whole article with no text of its own.
+    The link is most of the heading, is around it, or is laid over the whole article with no text of its own.
     """
-    headings = list(tree.iter_elements(_HEADINGS))
-    ancestors = [list(islice(heading.ancestors, _TEASER_DEPTH)) for heading in headings]
-    holding = Counter(chain.from_iterable(ancestors))
+    if not (links := tree.select(_TEASER_LINKS)):
+        return {}
+    headings_in: dict[Node, list[Element]] = defaultdict(list)
+    for heading in tree.iter_elements(_HEADINGS):
+        for node in heading, *islice(heading.ancestors, _TEASER_DEPTH):
+            headings_in[node].append(heading)
     found = {}
-    for heading, above in zip(headings, ancestors, strict=True):
-        own = [node for node in above if holding[node] == 1 and type(node) is Element and node.tag not in _PAGE]
-        inner = heading.select_one('a[href]:not([href^="#"])')
-        if inner and 2 * len(inner.text.strip()) < len(heading.text.strip()):  # A date or a tag beside the headline.
-            inner = heading.select('a[href]:not([href^="#"])')[-1]
-        around = next((node for node in own if node.tag == "a"), None)
-        over = (node.select_one(":scope > a[href]:empty") for node in own if node.tag in {"article", "li"})
-        if link := inner or around or next(filter(None, over), None):
-            found[link] = heading, own[-1] if own else heading
+    for link in links:
+        around = (node for node in (link, *islice(link.ancestors, _TEASER_DEPTH)) if isinstance(node, Element))
+        if own := [node for node in around if len(headings_in.get(node, ())) == 1 and node.tag not in _PAGE]:
+            heading, length = headings_in[own[0]][0], len(link.text.strip())
+            if 2 * length >= len(heading.text.strip()) or (not length and own[0] != heading):
+                found[link] = heading, own[-1]
     return found
 
 

@@ -13,14 +13,6 @@ class Kind(IntEnum):
     SITEMAP = 2
 
 
-class Role(IntEnum):
-    """What a link is to its page, from the least telling to the most."""
-
-    PLAIN = 0
-    IN_TEXT = 1  # It stands in the main text.
-    ENTRY = 2  # The headline of a teaser, or an entry of a feed.
-
-
 class Link(NamedTuple):
     """One link out of a document. A tuple, because a round makes tens of thousands."""
 
@@ -31,7 +23,7 @@ class Link(NamedTuple):
     navigation: bool = False
     kind: Kind = Kind.PAGE
     published: float | None = None  # From a feed.
-    role: Role = Role.PLAIN
+    is_entry: bool = False  # The headline of a teaser, or an entry of a feed.
 
 
 class Translation(NamedTuple):

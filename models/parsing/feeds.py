@@ -14,7 +14,7 @@ from thresher.models import limits
 from thresher.models.errors import PageError
 from thresher.models.outcomes import Outcome
 from thresher.models.parsing.dates import parse_date
-from thresher.models.parsing.document import Document, Kind, Link, Role
+from thresher.models.parsing.document import Document, Kind, Link
 from thresher.models.web.urls import resolve
 
 # An entry's opening says what it is about.
@@ -85,7 +85,7 @@ def _link(address: str, base: str, title: str, summary: str, published: float | 
     if _COMMENT.search(address):  # "Comment on Eggs by Ada" is not the title of the post.
         title, summary = "", f"{title} {summary}"
     title, summary = _one_line(title, _TITLE_CHARACTERS), _one_line(summary, _SUMMARY_CHARACTERS)
-    return Link(url, title, summary, published=published, role=Role.ENTRY)
+    return Link(url, title, summary, published=published, is_entry=True)
 
 
 def _as_address(identifier: str) -> str:

@@ -63,7 +63,7 @@ def parse_html(body: bytes, url: str, content_type: str) -> Document:
         refresh=head.meta.get("refresh") or ("" if text else head.meta.get("noscript refresh", "")),
         signs=signs,
         feed=links.feed,
-        links=links.in_text(tree),
+        links=links.links,
         translations=translations,
         dropped_links=links.dropped,
     )

@@ -11,8 +11,6 @@ from thresher.models.relevance.prior import DIMENSIONS
 from thresher.models.relevance.threshold import RELEVANT
 from thresher.models.ridge import Ridge, predict
 
-# The crawl counts as lost or not by this many of its latest pages.
-_RECENT_PAGES = 20
 # The closeness that the crawl has reached is the mean of this many best pages.
 _CLOSEST_PAGES = 5
 # Lessons fade over about this many pages, since the crawl moves on to other sites.
@@ -28,27 +26,21 @@ class Learner:
 
     wording: Ridge  # From a link's anchor and URL to the relevance of its page.
     residual: Ridge  # From the parts of a link's score to how far off the score was.
-    recent: Floats
     closest: Floats  # The closeness of the crawl's closest pages.
     pages: float = 0.0
     total_relevance: float = 0.0
     relevant_pages: float = 0.0
-    seeds: float = 0.0
+    seeds: float = 0.0  # Those that were fetched.
 
     @classmethod
     def untrained(cls) -> Self:
         """The learner of a crawl that has fetched nothing."""
-        return cls(Ridge.empty(DIMENSIONS), Ridge.empty(len(ESTIMATED)), np.zeros(0), np.zeros(0))
+        return cls(Ridge.empty(DIMENSIONS), Ridge.empty(len(ESTIMATED)), np.zeros(0))
 
     @property
     def mean_relevance(self) -> float:
         """The yield of the whole crawl."""
         return self.total_relevance / max(self.pages, 1)
-
-    @property
-    def lost(self) -> float:
-        """One while nothing relevant comes in, falling to zero once half the pages are."""
-        return 1 - min(1.0, 2 * float(np.clip((self.recent - 0.35) / 0.3, 0, 1).sum()) / max(len(self.recent), 1))
 
     @property
     def best_closeness(self) -> float:
@@ -59,7 +51,6 @@ class Learner:
         """The learner after these pages were fetched."""
         return replace(
             self,
-            recent=np.append(self.recent, relevance)[-max(_RECENT_PAGES, len(relevance)) :],
             closest=np.sort(np.append(self.closest, closeness))[-_CLOSEST_PAGES:],
             seeds=self.seeds + seeds,
             pages=self.pages + len(relevance),
@@ -90,7 +81,6 @@ class Learner:
             {
                 "wording": self.wording.moments,
                 "residual": self.residual.moments,
-                "recent": self.recent,
                 "closest": self.closest,
                 "totals": totals,
             }
@@ -100,7 +90,7 @@ class Learner:
     def unpack(cls, packed: bytes) -> Self:
         """The reverse of `pack`."""
         arrays = unpack_arrays(packed)
-        return cls(Ridge(arrays["wording"]), Ridge(arrays["residual"]), arrays["recent"], arrays["closest"], *arrays["totals"].tolist())
+        return cls(Ridge(arrays["wording"]), Ridge(arrays["residual"]), arrays["closest"], *arrays["totals"].tolist())
 
 
 def _keep(pages: int) -> float:

@@ -10,10 +10,13 @@ import numpy as np
 
 from thresher.models.arrays import Floats, floats, pack_arrays, unpack_arrays
 from thresher.models.ranking.network import Network
+from thresher.models.ridge import predict
 
 FILE = "link_model.npz"
 # An input this many standard deviations from the mean counts as no further, so an unusual site cannot swamp the rest.
 _FURTHEST = 5.0
+# A link that opens up this many wanted pages is as good as any.
+MOST_OPENED = 25.0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,26 +27,27 @@ class LinkModel:
     mean: Floats
     scale: Floats
     wanted: Network  # The log-odds that the link is a wanted document.
-    opens: Network  # The log of how many wanted documents it would lead to that nothing yet points out.
+    opens: Floats  # A Poisson regression: its coefficients, and then its intercept.
 
     def inputs(self, values: Floats) -> Floats:
         """Signals of shape (urls, signals), standardised for the networks."""
         return floats(np.clip((values - self.mean) / self.scale, -_FURTHEST, _FURTHEST).astype(np.float32))
 
+    def opened(self, inputs: Floats) -> Floats:
+        """How many wanted documents each link would lead to, that nothing yet points out."""
+        return floats(np.exp(np.minimum(predict(inputs, self.opens), np.log(MOST_OPENED))))
+
     def pack(self) -> bytes:
         """The model as an .npz file."""
         fields = asdict(self)
-        nested = {f"{name}.{part}": array for name in ("wanted", "opens") for part, array in fields.pop(name).items()}
-        return pack_arrays(fields | nested)
+        return pack_arrays(fields.pop("wanted") | fields)
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         """The reverse of `pack`."""
         arrays = unpack_arrays(packed)
-        wanted, opens = (Network(*(arrays[f"{name}.{part}"] for part in Network.__slots__)) for name in ("wanted", "opens"))
-        return cls(
-            signals=arrays["signals"].tolist(), mean=arrays["mean"], scale=arrays["scale"], wanted=wanted, opens=opens
-        )
+        wanted = Network(*map(arrays.pop, Network.__slots__))
+        return cls(signals=arrays.pop("signals").tolist(), wanted=wanted, **arrays)
 
 
 @cache

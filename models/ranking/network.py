@@ -21,10 +21,6 @@ class Network:
         """The output for the average link."""
         return float(np.maximum(self.hidden_bias, 0) @ self.out + self.out_bias)
 
-    def predict(self, x: Floats) -> Floats:
-        """The output for each row of x."""
-        return floats(np.maximum(x @ self.hidden + self.hidden_bias, 0) @ self.out + self.out_bias)
-
     def shares(self, x: Floats) -> Floats:
         """What each input adds to `base`, in the shape of x. A row adds up to exactly its output less `base`.
 

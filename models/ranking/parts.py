@@ -2,26 +2,56 @@
 
 # The signals that the link models are fitted on. The last part also takes what the models expect of any link.
 SIGNALS = {
-    part: tuple(names.split())
-    for part, names in {
-        "anchor and URL": "wording facet lead best_anchor anchor_terms anchor_precision name_terms name_precision url_terms anchor_rarity item_match telling_terms telling_wording",
-        "learned words": "learned_wording learned_anchor_terms learned_url_terms similar_links",
-        "context": "context best_context context_terms neighbours",
-        "parents": "parents_mean parents_best parents_closeness closest_parent parent_gap relevant_inlinks irrelevant_inlinks early in_text navigation crowding repetition",
-        "listings": "from_listing is_entry listed_terms listed_wording listed_topicality continues fresh more_pages promise listing_tried listing_promise feed_read",
-        "siblings": "block_yield best_block_yield block_tried block_listings",
-        "hubs": "hub_yield hub_tried authority",
-        "cluster": "cluster_yield log_cluster_yield cluster_closeness host_yield host_closeness layout_yield template_yield",
-        "kind of link": "is_feed is_overview is_sitemap is_index is_further_page page_depth in_taxonomy is_directory is_archive is_dated name_length anchor_length template_listings",
-        "exploration": "new_folder new_section new_template new_host host_share template_new_links template_promise block_promise host_promise host_listings host_speaks host_known shallowness near_seed",
-        "tunnel": "distance",
-        "crawl so far": "crawl_size found recent_yield mean_yield confidence best_found",
-    }.items()
+    "anchor and URL": (
+        "words.cosine",
+        "words.facet",
+        "words.telling_cosine",
+        "words.telling_terms",
+        "words.item_match",
+        "words.name_terms",
+        "words.name_precision",
+        "words.url_terms",
+        "words.anchor_rarity",
+        "best_anchor",
+    ),
+    "learned words": ("words.learned_anchor_terms", "words.learned_url_terms", "words.similar_links"),
+    "context": ("context", "evidence.best_context"),
+    "parents": ("parents_mean", "parent_gap", "relevant_inlinks", "irrelevant_inlinks", "crowding"),
+    "listings": (
+        "evidence.is_entry",
+        "evidence.listed_terms",
+        "evidence.listed_cosine",
+        "evidence.continues",
+        "evidence.more_pages",
+        "evidence.fresh",
+        "groups.listing_tried",
+        "groups.listing_promise",
+        "groups.feed_read",
+    ),
+    "siblings": ("groups.block_yield", "groups.best_block_yield", "groups.block_tried", "groups.block_listings"),
+    "hubs": ("groups.hub_yield", "authority"),
+    "cluster": ("groups.cluster_yield", "groups.template_yield", "groups.host_closeness", "groups.host_speaks"),
+    "kind of link": (
+        "is_feed",
+        "is_sitemap",
+        "is_overview",
+        "form.is_further_page",
+        "form.page_depth",
+        "form.in_taxonomy",
+        "form.is_directory",
+        "form.is_dated",
+        "form.name_length",
+        "anchor_length",
+        "groups.template_listings",
+    ),
+    "novelty": ("groups.new_section", "groups.new_template", "groups.host_listings", "groups.host_known"),
+    "tunnel": ("distance",),
+    "crawl so far": ("found", "best_found", "confidence", "learner.mean_relevance"),
 }
 ESTIMATED = tuple(SIGNALS)
 
 PARTS = {
-    "thresher": (*ESTIMATED, "learned correction", "pages it opens up"),
+    "thresher": (*ESTIMATED, "learned correction", "pages it opens up", "exploration"),
     "improved-shark": ("shark potential", "cluster"),
     "content-link": ("content", "link value", "tunnel"),
     "shark": ("shark potential",),

@@ -7,7 +7,7 @@ from thresher.models.links import languages, traps
 from thresher.models.links.clusters import SERIES
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.selection import SEED_PRIORITY
-from thresher.models.links.visits import PW, Visits
+from thresher.models.links.visits import Visits
 from thresher.models.ranking.learner import Learner
 from thresher.models.ranking.parts import ESTIMATED, PARTS
 from thresher.models.ranking.signals import Signals
@@ -21,7 +21,7 @@ def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floa
     shares = np.column_stack(strategy.shares(signals))
     priority = languages.steer(strategy.priority(shares), urls.evidence)
     if strategy.holds_traps:
-        in_series = signals.yields.at(urls.clusters[:, SERIES])["count"]
+        in_series = signals.groups.clusters[SERIES]["count"]
         priority = traps.hold_back(priority, urls.field("chain"), in_series, crawl_size=crawl_size)
     is_seed, attempts = np.array([(row.is_seed, row.attempts) for row in urls.rows]).T
     return np.where(is_seed, SEED_PRIORITY, priority) * 0.5 ** np.minimum(attempts, 20), shares
@@ -32,29 +32,26 @@ def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
     lessons = np.flatnonzero(visits.is_lesson)
     if not len(lessons):
         return learner
-    learner = learner.count(visits.relevance[lessons], visits.closeness[lessons], seeds=int((visits.urls.field("hops")[lessons] == 0).sum()))
+    urls, relevance = UrlBatch(visits.urls.rows[lesson] for lesson in lessons), visits.relevance[lessons]
+    learner = learner.count(relevance, visits.closeness[lessons], seeds=int((urls.field("hops") == 0).sum()))
     if not strategy.learns:
         return learner
-    rows = [visits.urls.rows[lesson] for lesson in lessons]
-    learner = learner.learn_wording(Wording(UrlBatch(rows)).whole, visits.relevance[lessons])
-    size = 2 * len(strategy.parts)
-    ranked = [
-        (row.shares, lesson)
-        for row, lesson in zip(rows, lessons, strict=True)
-        if row.shares and len(row.shares) == size and not row.is_seed
-    ]
-    if not ranked or strategy.name != "thresher":
-        return learner
-    shares = np.frombuffer(b"".join(packed for packed, _ in ranked), "<f2").reshape(len(ranked), -1).astype(np.float32)
-    estimated = shares[:, : len(ESTIMATED)]
-    return learner.learn_residual(
-        estimated, visits.relevance[[lesson for _, lesson in ranked]] ** PW[0] - sigmoid(estimated.sum(axis=1))
-    )
+    learner, shares = learner.learn_wording(Wording(urls).whole, relevance), _estimated_shares(urls)
+    residual = visits.certainty[lessons] - sigmoid(shares.sum(axis=1))
+    was_ranked = ~np.isnan(residual)
+    return learner.learn_residual(shares[was_ranked], residual[was_ranked])
 
 
 def expectations(urls: UrlBatch) -> Floats:
-    """The chance that the fitted model gave each URL when it was last ranked, or NaN."""
-    size = 2 * len(PARTS["thresher"])
-    blank = np.full(size // 2, np.nan, "<f2").tobytes()
-    packed = b"".join(row.shares if row.shares and len(row.shares) == size else blank for row in urls.rows)
-    return sigmoid(np.frombuffer(packed, "<f2").reshape(-1, size // 2)[:, : len(ESTIMATED)].sum(axis=1, dtype=float))
+    """The chance that the link model gave each URL when it was last ranked, or NaN."""
+    return sigmoid(_estimated_shares(urls).sum(axis=1))
+
+
+def _estimated_shares(urls: UrlBatch) -> Floats:
+    """The stored shares of the link model's estimate. A seed has NaN, as has a URL that the model did not rank."""
+    parts = len(PARTS["thresher"])
+    blank = np.full(parts, np.nan, "<f2").tobytes()
+    packed = (
+        row.shares if row.shares and len(row.shares) == len(blank) and not row.is_seed else blank for row in urls.rows
+    )
+    return np.frombuffer(b"".join(packed), "<f2").reshape(-1, parts)[:, : len(ESTIMATED)].astype(np.float32)

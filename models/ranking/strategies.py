@@ -1,19 +1,18 @@
 """The strategies: small compositions of the same signals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from thresher.models.arrays import Booleans, Floats, Integers, sigmoid
+from thresher.models.arrays import Booleans, Floats, sigmoid
 from thresher.models.links import shark, tunnels
-from thresher.models.links.clusters import FOLDER
 from thresher.models.parsing.dates import date_in_url
 from thresher.models.parsing.document import Kind
 from thresher.models.ranking.link_model import LinkModel, load_link_model
-from thresher.models.ranking.worth import worth_shares
 from thresher.models.ranking.parts import PARTS
 from thresher.models.ranking.signals import Signals
+from thresher.models.ranking.worth import worth_shares
 from thresher.models.relevance.topic import classic_relevance
 from thresher.models.settings import Definition
 
@@ -31,7 +30,7 @@ class Strategy:
     prunes: Callable[[Signals, Floats], Booleans] = lambda _, priority: np.zeros(len(priority), bool)
     classic: bool = False  # Pages and links are scored by TF-IDF cosine alone.
     adapts: bool = True  # What one round finds changes the order of the next, so small rounds pay.
-    learns: bool = False  # Its priorities are probabilities, which the learner corrects.
+    learns: bool = False  # It reads the learner, which must then be trained.
 
     @property
     def holds_traps(self) -> bool:
@@ -59,27 +58,19 @@ def _classic_shark(signals: Signals) -> list[Floats]:
 
 def _topical_shark(signals: Signals) -> Floats:
     """Shark-Search with sim() taken against the extended topic, on the scale of a relevance."""
-    anchor = sigmoid(
-        4
-        * (
-            signals.wording
-            + signals.best_anchor
-            + signals.learned_wording
-            + signals.learned_url_terms
-            + signals.url_terms
-        )
-        - 4
-    )
+    words = signals.words
+    evidence = words.cosine + signals.best_anchor + words.learned_cosine + words.learned_url_terms + words.url_terms / 2
+    anchor = sigmoid(4 * evidence - 4)
     return shark.potential(signals.urls.field("inherited"), anchor, sigmoid(12 * signals.context - 2))
 
 
 def _improved_shark(signals: Signals) -> list[Floats]:
-    return [0.75 * _topical_shark(signals), 0.25 * signals.cluster_yield]
+    return [0.75 * _topical_shark(signals), 0.25 * signals.groups.cluster_yield]
 
 
 def _content_link(signals: Signals) -> list[Floats]:
     link_share = 0.3 * (signals.learner.relevant_pages >= _SECOND_STAGE_AT)
-    link_value = 0.2 * signals.authority + 0.8 * signals.hub_yield
+    link_value = 0.2 * signals.authority + 0.8 * signals.groups.hub_yield
     return [(1 - link_share) * _topical_shark(signals), link_share * link_value, 0.05 * (1 - signals.distance)]
 
 
@@ -88,7 +79,7 @@ def _watch(signals: Signals) -> list[Floats]:
     urls = signals.urls
     published = np.maximum(urls.field("published"), [date_in_url(row.url) or 0 for row in urls.rows])
     is_feed, is_dated = urls.kinds == Kind.FEED, published > 0
-    undated = 0.25 + 0.2 * signals.near_seed * (0.5 + signals.cluster_yield / 2)
+    undated = 0.25 + 0.2 * signals.near_seed * (0.5 + signals.groups.cluster_yield / 2)
     return [0.95 * is_feed, ~is_feed * is_dated * (0.5 + published / 1e10), ~is_feed * ~is_dated * undated]
 
 
@@ -110,7 +101,7 @@ _ALL = (
     Strategy(
         name="shark", shares=_classic_shark, prunes=lambda signals, _: signals.urls.field("depth") <= 0, classic=True
     ),
-    Strategy(name="best-first", shares=lambda signals: [signals.closest_parent], classic=True),
+    Strategy(name="best-first", shares=lambda signals: [signals.urls.field("best_closeness")], classic=True),
     Strategy(name="breadth-first", shares=lambda signals: [signals.near_seed], classic=True, adapts=False),
     Strategy(name="watch", shares=_watch, prunes=_tunnels, adapts=False),
 )

@@ -15,13 +15,16 @@ from thresher.models.links.clusters import HOST
 from thresher.models.links.evidence import NewLinks, add_links, no_evidence, pack_evidence
 from thresher.models.links.frontier import KnownUrl, UrlBatch
 from thresher.models.links.hits import HUB, LinkAnalysis, analyse_links
+from thresher.models.links.new_links import new_links
+from thresher.models.links.new_yields import yields_of_feeds, yields_of_known_links, yields_of_pages
 from thresher.models.links.visits import Visits
 from thresher.models.links.yields import Yields
 from thresher.models.outcomes import Outcome, State
 from thresher.models.parsing.document import Kind
+from thresher.models.ranking.group_signals import groups_of
 from thresher.models.ranking.learner import Learner
 from thresher.models.ranking.ranker import expectations, learn, rank
-from thresher.models.ranking.signals import Signals, groups_of
+from thresher.models.ranking.signals import Signals
 from thresher.models.ranking.strategies import Strategy
 from thresher.models.ranking.wording import naming
 from thresher.models.text.topic_language import has_words_in
@@ -77,7 +80,8 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
             UrlBatch(row for row in new if row.state != State.WAITING),
         )
         urls = UrlBatch(waiting + _with_anchors([row for row in stored if row.state in _OPEN], visits))
-        links = visits.new_links(
+        links = new_links(
+            visits,
             is_hub=np.array([hubs.get(row.id, 0) >= HUB for row in visits.urls.rows], bool),
             is_unknown=is_unknown[target],
         )
@@ -86,7 +90,13 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
         has_new_links, _ = (_fold(batch, visits, links, counts) for batch in (urls, skipped))
 
         extends_chain = is_unknown[target] & (links.values["chain"] > 0)
-        added = visits.yields(*_worth_of_fetched(connection, visits, stored), expected=expectations(visits.urls), is_unknown=is_unknown[target], extends_chain=extends_chain)
+        added = (
+            yields_of_pages(
+                visits, expectations(visits.urls), is_unknown=is_unknown[target], extends_chain=extends_chain
+            )
+            + yields_of_feeds(visits, is_unknown=is_unknown[target])
+            + yields_of_known_links(visits, *_worth_of_fetched(connection, visits, stored))
+        )
         packed = facts.read_bytes(connection, facts.Fact.LEARNER)
         learner = learn(strategy, Learner.unpack(packed) if packed else Learner.untrained(), visits)
         known_yields = added if strategy.classic else yields.read(connection, groups_of(urls)) + added
@@ -124,7 +134,7 @@ def _visits(connection: Connection, scored: Scored) -> Visits:
     # Copies are no harvest, and must not make their cluster or their links look good.
     relevance = np.array([one.relevance * one.is_harvest for one in judged], float)
     topicality = np.array([one.topicality * one.is_harvest for one in judged], float)
-    is_listing = np.array([bool(one.reading.page and one.reading.page.is_listing) for one in judged], bool)
+    read = [one.reading.page for one in judged]
     if is_source.any():
         hosts = urls.clusters[:, HOST]
         host_yield = yields.read(connection, hosts).at(hosts).mean("total", _UNTRIED_HOST, 2)
@@ -139,9 +149,9 @@ def _visits(connection: Connection, scored: Scored) -> Visits:
         relevance=relevance,
         topicality=topicality,
         closeness=np.array([one.closeness for one in judged], float),
-        naming=naming(urls, [one.reading.page.title if one.reading.page else "" for one in judged], scored.scorer),
-        is_listing=is_listing | is_source,
-        speaks=np.array([bool(topic and (page := one.reading.page) and has_words_in(topic.text, page.language)) for one in judged], bool),
+        naming=naming(urls, [page.title if page else "" for page in read], scored.scorer),
+        is_listing=is_source | np.array([bool(page and page.is_listing) for page in read], bool),
+        speaks=np.array([bool(topic and page and has_words_in(topic.text, page.language)) for page in read], bool),
         outlinks=[one.reading.links for one in judged],
         is_lesson=np.array(teaches, bool) & ~is_source & ~is_revisit,
         is_revisit=is_revisit,

@@ -1,25 +1,31 @@
-"""Widen the evidence about links and the yields, for the fitted link models."""
+"""Lay out the evidence about links, and widen the yields, for the fitted link models."""
 
 import sqlalchemy as sa
 from alembic import op
 
+from thresher.storage.bulk import execute_many, in_batches
+
 revision = "0007"
 down_revision = "0006"
 
-# Each URL's record gains this many half-precision maxima, which start at zero.
-_NEW_FIELDS = 13
-# The parts of a link's score that the learner corrects.
-_PARTS = 12
+# The bytes of a URL's evidence that are kept, and then how many it gains, which start at zero.
+_KEPT, _GAINED = ((4, 12), (16, 20), (24, 28), (30, 36), (38, 88)), 16
+# The default strategy's stored shares had this many bytes, and were of other parts. The learner now corrects twelve.
+_OLD_SHARES, _PARTS = 18, 12
 
 
 def upgrade() -> None:
-    """Priorities stand until rounds rank their URLs again. The shares of the default strategy are of other parts."""
+    """Priorities stand until rounds rank their URLs again."""
     connection = op.get_bind()
-    for name in "listings", "closeness", "new_links", "promise", "seeds", "speaks":
+    for name in "listings", "closeness", "speaks", "seeds", "new_links", "promise", "expected", "brought":
         op.add_column("yields", sa.Column(name, sa.Double(), nullable=False, server_default=sa.text("0")))
-    padded = "CAST(evidence || :zeros AS BLOB)" if connection.dialect.name == "sqlite" else "evidence || :zeros"
-    update = f"UPDATE urls SET evidence = {padded}, shares = CASE WHEN length(shares) <> 18 THEN shares END"  # noqa: S608
-    op.execute(sa.text(update).bindparams(zeros=bytes(2 * _NEW_FIELDS)))
+    urls = sa.table("urls", sa.column("id", sa.BigInteger), sa.column("evidence", sa.LargeBinary), sa.column("shares"))
+    op.execute(urls.update().where(sa.func.length(urls.c.shares) == _OLD_SHARES).values(shares=None))
+    for ids, records in in_batches(connection, sa.select(urls.c.id, urls.c.evidence)):
+        evidence = [b"".join(record[start:end] for start, end in _KEPT) + bytes(_GAINED) for record in records]
+        execute_many(
+            connection, urls.update().where(urls.c.id == sa.bindparam("url")), {"url": ids, "evidence": evidence}
+        )
     if packed := connection.scalar(sa.text("SELECT value FROM facts WHERE name = 'learner'")):
         import numpy as np  # A new crawl need not import NumPy for this.
 
