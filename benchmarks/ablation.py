@@ -1,40 +1,41 @@
-"""The harvest of the default strategy with each signal removed in turn.
+"""The harvest of the default strategy with each part of its score held at its average.
 
-python -m benchmarks.ablation [standard|tuning|held-out]
+python -m benchmarks.ablation FOLDER    with the arrays of `fitting.ranking --folds`
 """
 
+import statistics
 import sys
+from dataclasses import replace
 from multiprocessing import Pool
-from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.replay import replayed
-from benchmarks.webs import load_tasks, print_table, testweb
-from thresher.models.ranking import strategies, weights
+from benchmarks.held_out import arrays_for, harvest
+from benchmarks.webs import load_tasks, print_table
+from thresher.models.ranking.parts import SIGNALS
+
+OPENS = "pages it opens up"
 
 
-def without(removed):
-    if removed == "residual learner":
-        return patch.object(weights, "LEARNED", 0)
-    table = {part: {} if part == removed else signals for part, signals in weights.WEIGHTS.items()}
-    return patch.dict(strategies.STRATEGIES, thresher=strategies.weighted(table))
+def without(folds, task, part):
+    arrays = arrays_for(folds, task)
+    model = arrays["model"]
+    scale = np.where(np.isin(model.signals, SIGNALS.get(part, [])), np.inf, model.scale)
+    opens = np.append(np.zeros(len(scale)), -20) if part == OPENS else model.opens
+    return harvest(task, arrays | {"model": replace(model, scale=scale, opens=opens)})
 
 
-def figures(task, removed):
-    with without(removed), replayed(task, 3 * task["size"], stop_after=task["size"]) as (_, log):
-        return [testweb.grade(log, testweb.wanted_pages(task), task["size"])["harvest"]]
-
-
-def main(name="standard"):
-    def row(removed):
-        results = pool.starmap(figures, [(task, removed) for task in load_tasks(name)], chunksize=1)
-        return [removed, *(f"{value:.3f}" for value in np.mean(results, axis=0))]
+def main(folds):
+    def mean(name, part):
+        return statistics.mean(pool.starmap(without, [(folds, task, part) for task in load_tasks(name)], chunksize=1))
 
     with Pool(2) as pool:
         print_table(
-            ["Without", "Harvest"],
-            map(row, ["nothing", *weights.WEIGHTS, "residual learner"]),
+            ["Without", "Blogs", "Standard"],
+            (
+                [part, *(f"{mean(name, part):.3f}" for name in ("sites", "standard"))]
+                for part in ["nothing", *SIGNALS, OPENS]
+            ),
         )
 
 

@@ -18,10 +18,9 @@ from pathlib import Path
 import thresher
 from benchmarks.measure import LOOPBACK, THRESHER
 from benchmarks.webs import address_of, load_tasks, print_table, testweb
-from fitting.crawls import crawl
+from fitting.crawls import crawled
 from thresher.models.arrays import unpack_arrays
 from thresher.models.ranking import link_model
-from thresher.models.ranking.strategies import STRATEGIES, fitted
 from thresher.models.relevance import calibration
 
 CRAWL = "crawl {dir} --topic {topic} --seeds {seeds} --max-pages {budget} --delay 0"
@@ -32,13 +31,13 @@ def fold_of(task):
     return task.get("of", task["name"]).replace("/", "-") if task["web"] == "sites" else task["web"]
 
 
-def replayed_without(folds, task, requests, strategy="thresher", model=None):
-    """The requests of a replay with the arrays that never saw the task's sites."""
+def arrays_for(folds, task):
+    """The link model and the calibration that never saw a task's sites, as `crawled` takes them."""
     fold = Path(folds, fold_of(task))
-    model = model or link_model.LinkModel.unpack((fold / link_model.FILE).read_bytes())
-    ranking = fitted(lambda: model) if strategy == "thresher" else STRATEGIES[strategy]
-    arrays = unpack_arrays((fold / calibration.FILE).read_bytes())
-    return crawl(task, ranking, requests, calibration=arrays, record=False).requests
+    return {
+        "model": link_model.LinkModel.unpack((fold / link_model.FILE).read_bytes()),
+        "calibration": unpack_arrays((fold / calibration.FILE).read_bytes()),
+    }
 
 
 def through_command(folds, task):
@@ -70,9 +69,9 @@ def command(folds):
         )
 
 
-def harvest(folds, task, strategy="thresher", model=None):
-    requests = replayed_without(folds, task, task["size"], strategy, model)
-    return testweb.grade(requests, testweb.wanted_pages(task), task["size"])["harvest"]
+def harvest(task, arrays):
+    with crawled(task, task["size"], **arrays) as (_, log):
+        return testweb.grade(log, testweb.wanted_pages(task), task["size"])["harvest"]
 
 
 def wordings(folds):
@@ -82,7 +81,7 @@ def wordings(folds):
         others = [task for task in load_tasks("reworded") if task["of"] in {one["name"] for one in originals}]
         with Pool(2) as pool:
             means = [
-                statistics.mean(pool.starmap(harvest, [(folds, task) for task in tasks], chunksize=1))
+                statistics.mean(pool.starmap(harvest, [(task, arrays_for(folds, task)) for task in tasks], chunksize=1))
                 for tasks in (originals, others[::2], others[1::2])
             ]
         rows.append([name, *(f"{mean:.3f}" for mean in means)])

@@ -9,9 +9,8 @@ ask for a kind of page. The others are topics that need no marks, and that a few
 import numpy as np
 
 from benchmarks.webs import load_tasks, print_table
-from fitting.crawls import crawl
+from fitting.crawls import crawled
 from fitting.relevance import figures, pages_of, sample_of, vectors_of
-from thresher.models.ranking.strategies import STRATEGIES
 from thresher.models.relevance.scorer import Scorer
 from thresher.models.relevance.threshold import RELEVANT
 
@@ -34,7 +33,8 @@ MARKING = {
 
 def before_and_after(task, requests):
     """For each way of marking, the mean F1 on the unmarked pages without the marks, and with them."""
-    addresses = pages_of(task, crawl(task, STRATEGIES["thresher"], requests, record=False).requests)
+    with crawled(task, requests) as (_, log):
+        addresses = pages_of(task, log)
     sample = sample_of(task, addresses, vectors=vectors_of(task, addresses))
     scorer, random = Scorer(topic=sample.topic, vectors=sample.vectors), np.random.default_rng(0)
 

@@ -1,6 +1,6 @@
 """Each task's harvest through the real command, and in replays with other limits.
 
-python -m benchmarks.regimes [standard|tuning|held-out]
+python -m benchmarks.regimes [standard|sites]
 """
 
 import statistics

@@ -1,8 +1,8 @@
 """The six strategies and a Scrapy best-first spider on the test webs, with their harvest curves as a picture.
 
-    python -m benchmarks.strategies [standard|tuning|held-out]
+    python -m benchmarks.strategies FOLDER [sites|standard]    with the arrays of `fitting.ranking --folds`
 
-One frozen scorer, TF-IDF and the prior with nothing learned, gives every crawl's average of information.
+One frozen scorer, the calibration of the topic's words with nothing learned, gives every crawl's average of information.
 """
 
 import json
@@ -17,12 +17,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_fscore_support
 
-from benchmarks.replay import replayed
-from benchmarks.webs import HERE, PORT, address_of, load_tasks, print_table, testweb
-from thresher.models.parsing.html import parse_html
-from thresher.models.reading import analyse
-from thresher.models.relevance.batch import Profiles
-from thresher.models.relevance.profile import Profile
+from benchmarks.held_out import arrays_for
+from benchmarks.webs import HERE, address_of, load_tasks, print_table, testweb
+from fitting.crawls import crawled
+from fitting.relevance import pages_of, sample_of
 from thresher.models.relevance.scorer import Scorer
 from thresher.models.relevance.topic import Topic
 from thresher.models.settings import StrategyName
@@ -32,9 +30,12 @@ SCRAPY = "Scrapy best-first"
 POINTS = np.linspace(0.1, 3, 59)  # In multiples of a task's size.
 
 
-def thresher_crawl(task, strategy):
+def thresher_crawl(folds, task, strategy):
     """The requests in order, and whether the crawl kept each page as relevant."""
-    with replayed(task, 3 * task["size"], strategy=strategy) as (crawl, log), crawl.database.reading() as connection:
+    with (
+        crawled(task, 3 * task["size"], strategy=strategy, **arrays_for(folds, task)) as (crawl, log),
+        crawl.database.reading() as connection,
+    ):
         return log, {
             address_of(page.url): page.relevant for page in documents.export(connection, everything=True, since=None)
         }
@@ -65,20 +66,13 @@ def scrapy_crawl(task):
 
 
 def information(task, addresses):
-    web, profiles = testweb.open_web(task["web"]), []
-    for host, path in addresses:
-        kind, body = web.execute("select type, body from page where host = ? and path = ?", (host, path)).fetchone()
-        url = f"http://{host}:{PORT}/"
-        profiles.append(Profile.unpack(analyse(parse_html(body, url, kind), url, body).profile))
-    return (
-        Scorer(topic=Topic(task["topic"])).predict(Profiles(range(len(profiles)), profiles), {}).mean()
-        if profiles
-        else 0.0
-    )
+    if not (pages := pages_of(task, addresses)):
+        return 0.0
+    return Scorer(topic=Topic(task["topic"])).scores(sample_of(task, pages).pages, {}).topicality.mean()
 
 
-def figures(task, crawler):
-    log, verdicts = scrapy_crawl(task) if crawler == SCRAPY else thresher_crawl(task, crawler)
+def figures(folds, task, crawler):
+    log, verdicts = scrapy_crawl(task) if crawler == SCRAPY else thresher_crawl(folds, task, crawler)
     wanted, labelled = testweb.wanted_pages(task), testweb.labelled(task["web"], task["label"])
     graded, kept = (
         testweb.grade(log, wanted, task["size"]),
@@ -90,21 +84,20 @@ def figures(task, crawler):
     return [graded["harvest"], graded["recall"], precision, information(task, kept), f1, *curve]
 
 
-def main(name="standard"):
+def main(folds, name="sites"):
     tasks, rows, figure = load_tasks(name), [], Figure(figsize=(7, 4), layout="tight")
     axes = figure.add_subplot(
         xlabel="Requests, as a multiple of the pages wanted", ylabel="Harvest so far", ylim=(0, 0.8)
     )
-    is_encyclopedia = np.array([task["web"] == "encyclopedia" for task in tasks])
     for crawler in *get_args(StrategyName), SCRAPY:
         with Pool(2) as pool:
-            results = np.array(pool.starmap(figures, [(task, crawler) for task in tasks], chunksize=1))
+            results = np.array(pool.starmap(figures, [(folds, task, crawler) for task in tasks], chunksize=1))
         means = results.mean(axis=0)
-        rows.append([crawler, *(f"{value:.3f}" for value in (*means[:4], results[is_encyclopedia, 4].mean()))])
+        rows.append([crawler, *(f"{value:.3f}" for value in means[:5])])
         axes.plot(POINTS, means[5:], label=crawler, linewidth=3 if crawler == "thresher" else 1.5)
-    print_table(["Crawler", "Harvest", "Recall", "Precision", "Average of information", "F1, encyclopedia"], rows)
+    print_table(["Crawler", "Harvest", "Recall", "Precision", "Average of information", "F1"], rows)
     axes.legend(frameon=False, ncols=2)
-    if name == "standard":
+    if name == "sites":
         figure.savefig(HERE.parent / "docs/harvest.png", dpi=110)
 
 

@@ -18,8 +18,6 @@ import testweb  # noqa: E402
 TASK_FILES = {
     "standard": SHARED / "testweb" / "tasks.json",
     "sites": SHARED / "testweb" / "tasks-sites.json",
-    "tuning": HERE / "tasks-tuning.json",
-    "held-out": HERE / "tasks-held-out.json",
     "reworded": HERE / "tasks-reworded.json",  # Model-written.
 }
 PORT = 8000

@@ -1,5 +1,6 @@
-"""Replay crawls of generated tasks, and record the signals of the links that each round ranked."""
+"""Replay crawls on the cached pages, and record the signals of the links that each round ranked."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from unittest.mock import patch
@@ -11,7 +12,7 @@ from benchmarks.webs import address_of
 from fitting import cache
 from thresher.models import reading
 from thresher.models.ranking.parts import SIGNALS
-from thresher.models.ranking.strategies import STRATEGIES
+from thresher.models.ranking.strategies import STRATEGIES, fitted
 from thresher.models.relevance.calibration import Calibration
 from thresher.models.relevance.scorer import Scorer
 from thresher.tasks import scoring
@@ -30,56 +31,56 @@ class Replay:
     task: dict
     requests: list
     addresses: list
-    moments: np.ndarray  # How many requests had been made.
+    moments: np.ndarray  # How many responses had come.
     places: np.ndarray  # In the order of priority.
     signals: np.ndarray  # (links, NAMES)
 
 
-def exploring():
-    """A strategy that needs no link model, yet trains the learner, so that every signal can be recorded."""
-    return replace(STRATEGIES["improved-shark"], learns=True)
+@contextmanager
+def crawled(task, requests, *, model=None, calibration=None, **flags):
+    """As `replayed`, with the cached pages in place of parsing, and perhaps other link models and calibration arrays."""
+    web, answer, parse = task["web"], replay.response_of, reading.parse_response
+
+    def parsed(response, *options):
+        return cache.document(web, response.url) or parse(answer(web, response.url), *options)
+
+    with (
+        patch.object(replay, "response_of", lambda web, url: replace(answer(web, url), body=b"")),
+        patch.object(reading, "parse_response", parsed),
+        patch.object(reading, "analyse", lambda _, url, __: cache.page(web, url)),
+        patch.object(
+            scoring, "Scorer", partial(Scorer, calibration=Calibration(calibration)) if calibration else Scorer
+        ),
+        patch.dict(STRATEGIES, {"thresher": fitted(lambda: model)} if model else {}),
+        replay.replayed(task, max(3 * task["size"], requests), stop_after=requests, **flags) as result,
+    ):
+        yield result
 
 
-def crawl(task, strategy, requests, *, calibration=None, record=True, trains=True):
-    """Crawl a task for some requests, with the cached pages in place of parsing, and perhaps other calibration arrays.
+def recorded(task, requests, *, model, calibration):
+    """A crawl with its links. Without a model, it follows `improved-shark`, and trains the learner for the signals.
 
-    Without `trains`, it goes without topical vectors, which take a short crawl a third of its time.
+    It goes without topical vectors, which would take a third of its time.
     """
-    web, random, samples, log = task["web"], np.random.default_rng(0), [], []
-    rank, answer, parse = evaluate.rank, replay.response_of, reading.parse_response
-    scorer = partial(Scorer, calibration=Calibration(calibration)) if calibration else Scorer
+    random, samples, answered = np.random.default_rng(0), [], []
+    rank, answer = evaluate.rank, replay.response_of
 
     def ranking(strategy, signals, **options):
         priority, shares = rank(strategy, signals, **options)
-        order = np.argsort(-priority, kind="stable")
-        behind, rest = np.arange(len(order))[BEST:_AMONG], np.arange(len(order))[_AMONG:]
-        places = np.concatenate(
-            [np.arange(len(order))[:BEST], random.permutation(behind)[:_BEHIND], random.permutation(rest)[:_OTHERS]]
-        )
-        rows = [signals.urls.rows[index] for index in order[places].tolist()]
+        order, every = np.argsort(-priority, kind="stable"), np.arange(len(priority))
+        behind, others = random.permutation(every[BEST:_AMONG]), random.permutation(every[_AMONG:])
+        places = np.concatenate([every[:BEST], behind[:_BEHIND], others[:_OTHERS]])
+        addresses = [address_of(signals.urls.rows[index].url) for index in order[places].tolist()]
         table = signals.table(NAMES)[order[places]].astype(np.float16)
-        samples.append(([address_of(row.url) for row in rows], np.full(len(rows), len(log)), places, table))
+        samples.append((addresses, np.full(len(places), len(answered)), places, table))
         return priority, shares
 
-    def bodiless(web, url):
-        log.append(url)
-        return replace(answer(web, url), body=b"")
-
-    def parsed(response, *_):
-        return cache.document(web, response.url) or parse(answer(web, response.url), *_)
-
     with (
-        patch.object(replay, "response_of", bodiless),
-        patch.object(reading, "parse_response", parsed),
-        patch.object(reading, "analyse", lambda _, url, __: cache.page(web, url)),
-        patch.object(evaluate, "rank", ranking if record else rank),
-        patch.object(scoring, "Scorer", scorer),
-        patch.object(FirstTraining, "advance", FirstTraining.advance if trains else lambda _: None),
-        patch.dict(STRATEGIES, thresher=strategy),
-        replay.replayed(task, 3 * task["size"], stop_after=requests) as (_, made),
+        patch.object(replay, "response_of", lambda web, url: answered.append(url) or answer(web, url)),
+        patch.object(evaluate, "rank", ranking),
+        patch.object(FirstTraining, "advance"),
+        patch.dict(STRATEGIES, thresher=replace(STRATEGIES["improved-shark"], learns=True)),
+        crawled(task, requests, model=model, calibration=calibration) as (_, made),
     ):
-        pass
-    if not samples:
-        return Replay(task, made, [], np.zeros(0, int), np.zeros(0, int), np.zeros((0, len(NAMES)), np.float16))
-    addresses, *columns = zip(*samples, strict=True)
+        addresses, *columns = zip(*samples, strict=True)
     return Replay(task, made, [address for own in addresses for address in own], *map(np.concatenate, columns))

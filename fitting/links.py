@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -45,15 +45,6 @@ class Examples:
         """Several sets as one."""
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    @classmethod
-    def load(cls, path):
-        """The reverse of `save`."""
-        return cls(**np.load(path))
-
-    def save(self, path):
-        """Write an .npz file."""
-        np.savez(path, **asdict(self))
-
     def __getitem__(self, rows):
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
@@ -65,16 +56,16 @@ class Examples:
         return replace(sample, weights=(sample.weights / sample.weights.mean()).astype(np.float32))
 
 
-def fit(examples, names=NAMES):
-    """Both models, on some of the signals."""
-    random, columns = np.random.default_rng(0), [NAMES.index(name) for name in names]
-    usual = examples.drawn(1, random).signals[:, columns].astype(float)
+def fit(examples):
+    """Both models."""
+    random = np.random.default_rng(0)
+    usual = examples.drawn(1, random).signals.astype(float)
     mean, scale = usual.mean(axis=0).astype(np.float32), np.maximum(usual.std(axis=0), 0.1).astype(np.float32)
-    model = LinkModel(signals=list(names), mean=mean, scale=scale, wanted=None, opens=None)
+    model = LinkModel(signals=NAMES, mean=mean, scale=scale, wanted=None, opens=None)
 
     def network(seed):
         sample = examples.drawn(1 + 3 * examples.is_wanted, random)
-        inputs = model.inputs(sample.signals[:, columns])
+        inputs = model.inputs(sample.signals)
         inputs += _NOISE * random.standard_normal(inputs.shape, np.float32)
         classifier = MLPClassifier((_UNITS,), alpha=0.5, batch_size=256, max_iter=_PASSES, random_state=seed)
         return classifier.fit(inputs, sample.is_wanted, sample_weight=sample.weights)
@@ -85,7 +76,7 @@ def fit(examples, names=NAMES):
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         networks = [network(seed) for seed in range(_NETWORKS)]
         opens = PoissonRegressor(alpha=0.0025).fit(
-            model.inputs(sample.signals[:, columns]), sample.opened, sample_weight=sample.weights
+            model.inputs(sample.signals), sample.opened, sample_weight=sample.weights
         )
     wanted = Network(
         np.hstack([one.coefs_[0] for one in networks]),

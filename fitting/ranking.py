@@ -1,14 +1,14 @@
 """Fit the link models and the calibration of relevance on replayed crawls of generated tasks.
 
     python -m fitting.ranking                   writes the arrays that ship
-    python -m fitting.ranking --folds FOLDER    also writes, for each benchmark task, arrays fitted without its sites
+    python -m fitting.ranking --folds FOLDER    also writes, for each benchmark task, arrays fitted without its sites,
+                                                and grades the calibration on the webs and sites that it is fitted without
 
 Each pass crawls every subject in one of its wordings. The first follows `improved-shark`, and each later one follows
 the link models that were fitted before it, so that they learn from their own mistakes (DAgger; Ross et al. 2011).
 """
 
 import argparse
-import json
 import time
 from functools import cache as remember
 from multiprocessing import Pool
@@ -19,12 +19,11 @@ import numpy as np
 from benchmarks.held_out import fold_of
 from benchmarks.webs import load_tasks
 from fitting import cache, links, relevance
-from fitting.crawls import crawl, exploring
+from fitting.crawls import recorded
 from fitting.graphs import Graph
 from fitting.tasks import generate
 from thresher.models.arrays import pack_arrays
 from thresher.models.ranking import link_model
-from thresher.models.ranking.strategies import fitted
 
 WORDINGS = ("list", "word", "sentence")
 # A crawl makes twice as many requests as it wants pages, within these bounds.
@@ -45,7 +44,7 @@ def tasks_of_pass(tasks, number):
 def replay(task, model, arrays):
     """One crawl's requests, and its links as examples."""
     requests = int(np.clip(2 * task["size"], _FEWEST_REQUESTS, _MOST_REQUESTS))
-    made = crawl(task, fitted(lambda: model) if model else exploring(), requests, calibration=arrays, trains=False)
+    made = recorded(task, requests, model=model, calibration=arrays)
     return (task, made.requests), links.Examples.of(_graph(task["web"]), made)
 
 
@@ -53,7 +52,7 @@ def write_fold(folder, hosts, examples, rows):
     """Fit both sets of arrays without some hosts."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / link_model.FILE).write_bytes(links.fit(examples[~np.isin(examples.hosts, list(hosts))]).pack())
-    (folder / relevance.PATH.name).write_bytes(pack_arrays(relevance.fit_collected(rows, hosts.__contains__)))
+    (folder / relevance.PATH.name).write_bytes(pack_arrays(relevance.fit(rows, hosts.__contains__)))
 
 
 def sites_of(task):
@@ -78,14 +77,12 @@ def main():
             examples = links.Examples.joined(passes[-2:])
             model = links.fit(examples)
             if number == len(WORDINGS) - 2:  # The last pass then meets the scores that will ship.
-                arrays = relevance.fit_collected(rows := relevance.collect(crawls))
+                arrays = relevance.fit(rows := relevance.collect(crawls))
             print(f"Pass {number + 1}: {len(made)} crawls, after {time.monotonic() - started:.0f} s", flush=True)
         Path(link_model.__file__).with_name(link_model.FILE).write_bytes(model.pack())
         relevance.PATH.write_bytes(pack_arrays(arrays))
         if folds:
-            folds.mkdir(parents=True, exist_ok=True)
-            examples.save(folds / "examples.npz")
-            (folds / "crawls.json").write_text(json.dumps(crawls), encoding="utf-8")
+            relevance.validate(made, rows)
             left_out = {fold_of(task): sites_of(task) for task in load_tasks("standard") + load_tasks("sites")}
             pool.starmap(write_fold, [(folds / name, hosts, examples, rows) for name, hosts in left_out.items()], 1)
 

@@ -1,13 +1,9 @@
 """Fit the calibration of relevance on samples of replayed crawls.
 
-    python -m fitting.relevance CRAWLS.json    prints figures from left-out webs and sites, and writes the arrays
-
 A crawl is a task with its requests in order. It gives samples at its start, middle and end. Some also give a sample of
 their wanted pages alone, and some set their topic against the pages of another web.
 """
 
-import json
-import sys
 import warnings
 import zlib
 from dataclasses import dataclass
@@ -22,7 +18,6 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.webs import print_table, testweb, url_of
 from fitting import cache
-from thresher.models.arrays import pack_arrays
 from thresher.models.relevance import calibration
 from thresher.models.relevance.batch import Profiles
 from thresher.models.relevance.calibration import Calibration, Stage
@@ -74,13 +69,8 @@ class Collected:
     has_vectors: np.ndarray
 
 
-def fit(crawls, without=lambda host: False):
-    """The calibration's arrays, from all pages but those on some hosts."""
-    return fit_collected(collect(crawls), without)
-
-
 def collect(crawls):
-    """The slow part of `fit`. The first stage, fitted on all hosts, chooses each sample's extension."""
+    """The samples' features. The first stage, fitted on all hosts, chooses each sample's extension."""
     samples, random = list(_samples(crawls)), np.random.default_rng(0)
     # Listings are never labelled as wanted, whatever they are about.
     chosen = [random.permutation(np.flatnonzero(~one.pages.is_listing))[:_ROWS_PER_SAMPLE] for one in samples]
@@ -99,8 +89,8 @@ def collect(crawls):
     return Collected(rows(one.hosts for one in samples), is_wanted, weights, words, extended, topical, has_vectors)
 
 
-def fit_collected(rows, without=lambda host: False):
-    """The quick part of `fit`."""
+def fit(rows, without=lambda host: False):
+    """The calibration's arrays, from all pages but those on some hosts."""
     kept = ~np.isin(rows.hosts, list(filter(without, set(rows.hosts.tolist()))))
     arrays = _linear(Stage.WORDS, rows.words[kept], rows.is_wanted[kept], rows.weights[kept])
     arrays |= _network(Stage.EXTENDED, rows.extended[kept], rows.is_wanted[kept], rows.weights[kept])
@@ -154,12 +144,12 @@ def figures(is_relevant, is_wanted):
 
 def validate(crawls, rows):
     """Print the verdicts at the end of each web's crawls, from fits without that web, and without the page's site."""
-    folds = [fit_collected(rows, lambda host, fold=fold: fold_of(host) == fold) for fold in range(FOLDS)]
+    folds = [fit(rows, lambda host, fold=fold: fold_of(host) == fold) for fold in range(FOLDS)]
     table = []
     for web in sorted({task["web"] for task, _ in crawls}):
         own = [(task, pages_of(task, requests)) for task, requests in crawls if task["web"] == web]
         samples = [one for task, pages in own if pages and (one := sample_of(task, pages)).is_wanted.any()]
-        arrays = fit_collected(rows, {host for host, _ in cache.addresses(web)}.__contains__)
+        arrays = fit(rows, {host for host, _ in cache.addresses(web)}.__contains__)
         for name, arrays_for in (("the web", lambda _, own=arrays: own), ("the site", lambda h: folds[fold_of(h)])):
             table.append(
                 [web, name, *np.mean([figures(verdicts(one, arrays_for), one.is_wanted) for one in samples], axis=0)]
@@ -218,15 +208,3 @@ _labelled = remember(testweb.labelled)
 def _profile(web, address):
     page = cache.page(web, url_of(address))
     return Profile.unpack(page.profile, is_listing=page.is_listing)
-
-
-def main():
-    """Validate, and write the arrays."""
-    crawls = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
-    rows = collect(crawls)
-    validate(crawls, rows)
-    PATH.write_bytes(pack_arrays(fit_collected(rows)))
-
-
-if __name__ == "__main__":
-    main()

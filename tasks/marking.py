@@ -4,8 +4,9 @@ import numpy as np
 
 from thresher.models.errors import ThresherError
 from thresher.models.links.clusters import FOLDER, NESTED
+from thresher.models.links.evidence import parent_groups
 from thresher.models.links.frontier import UrlBatch
-from thresher.models.links.yields import Yields, link_group
+from thresher.models.links.yields import Yields
 from thresher.models.outcomes import Outcome, State
 from thresher.models.web.urls import url_id
 from thresher.storage import Connection
@@ -52,8 +53,7 @@ def mark(crawl: Crawl, url: str, *, is_relevant: bool) -> bool:
 
 def _correct_yields(connection: Connection, url: UrlBatch, *, gain: float) -> None:
     """Put a verdict in place of the scorer's, in the URL's clusters and in the pages and blocks that led to it."""
-    parents, blocks = url.evidence["parents"][0], url.evidence["blocks"][0]
-    sources = link_group(parents)[parents != 0], link_group(parents, blocks)[parents != 0]
+    sources = (own[url.evidence["parents"] != 0] for own in parent_groups(url.evidence))
     groups = np.concatenate([url.clusters[0, list(NESTED)], *sources])
     change = Yields.of(groups, total=np.full(len(groups), gain), count=np.full(len(groups), _MARK_WEIGHT - 1))
     yields.add(connection, change, url.cluster_names(FOLDER))

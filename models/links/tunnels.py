@@ -5,7 +5,7 @@ import numpy as np
 from thresher.models.arrays import Booleans, Floats
 from thresher.models.relevance.threshold import RELEVANT
 
-# About five irrelevant pages in a row. On the tuning tasks, next to nothing is found further in.
+# About five irrelevant pages in a row. On the test webs, next to nothing is found further in.
 LONGEST_TUNNEL = 4.0
 # Below a hub a path may run twice as far.
 _HUB_STEP = 0.5

@@ -71,7 +71,18 @@ def test_twenty_kills_lose_nothing_and_repeat_only_requests_in_flight(folder, ne
     for site in sites:
         site.routes = {path: lambda _, body=body: time.sleep(0.03) or body for path, body in site.routes.items()}
     rng, kills = random.Random(7), []
-    command = [THRESHER, "crawl", folder, "--topic", "birds, banks, engines", "--seed", seed, *QUICKLY]
+    command = [
+        THRESHER,
+        "crawl",
+        folder,
+        "--topic",
+        "birds, banks, engines",
+        "--seed",
+        seed,
+        *QUICKLY,
+        "--max-pages",
+        1_000,
+    ]
     for kill in range(20):
         is_nightly, asked = kill % 4 == 3, sum(len(site.log) for site in sites)
         with background(*([THRESHER, "nightly", folder] if is_nightly else command)) as process:

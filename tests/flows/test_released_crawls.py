@@ -14,6 +14,8 @@ from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.releases import RELEASES, in_turn, release
 from tests.support.running import QUICKLY, crawl, let_days_pass, outcomes, sql, stored, thresher
 from tests.support.web import page
+from thresher.models.links import shark
+from thresher.models.links.evidence import unpack_evidence
 from thresher.models.parsing.markdown import text_as_markdown
 
 VIEWS = [
@@ -104,6 +106,12 @@ def test_a_released_crawl_opens_whole_goes_on_without_refetching_and_is_read_aga
     assert all(row["markdown"] == text_as_markdown(row["text"]) for row in now["export", "--all"])
     assert re.search(rf"read {len(before['export', '--all']) + 1} stored pages.*`thresher reread {folder}`", outputs[0])
     assert "newer Thresher" in released([("status", folder)], ok=False)[1]
+
+    evidence = unpack_evidence(
+        [bytes(record) for (record,) in sql(folder, "select evidence from urls where not is_seed")]
+    )
+    assert (evidence["hops"].min(), evidence["depth"].max(), evidence["is_entry"].any()) == (1, shark.DEPTH, False)
+    assert ((evidence["relevance"] <= evidence["weight"]) & (evidence["weight"] >= 1)).all()
 
     crawl(folder)
     wall, marked_up = extra[1:3]

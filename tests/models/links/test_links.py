@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from thresher.models.links import shark, tunnels
-from thresher.models.links.clusters import FOLDER, PREFIX, url_shape
+from thresher.models.links.clusters import FOLDER, PREFIX, listing_of, url_shape
 from thresher.models.links.hits import analyse_links
 from thresher.models.ridge import Ridge, predict
 
@@ -43,3 +43,23 @@ def test_learning_in_batches_finds_the_line():
     assert predict(
         x, Ridge.empty(3).partial_fit(x[:50], y[:50]).partial_fit(x[50:], y[50:]).solve(penalty=1e-6)
     ) == pytest.approx(y, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("first", "further"),
+    [
+        ("/tags/owls/", "/tags/owls/page/2/"),
+        ("/tags/owls/", "/tags/owls/index.xml"),
+        ("/category/owls", "/category/owls/feed/"),
+        ("/tag/owls.html", "/tag/owls3.html"),
+        ("/news", "/news?page=12"),
+        ("/", "/page2/"),
+    ],
+)
+def test_the_pages_and_the_feed_of_a_listing_belong_together(first, further):
+    own, same, other = (listing_of(f"http://a.test{path}") for path in (first, further, "/tags/owlets/"))
+    assert own == same != other
+
+
+def test_a_further_page_keeps_the_name_of_its_listing():
+    assert {url_shape(f"http://a.test/tags/c++/{end}").last_words for end in ("", "page/2/", "atom.xml")} == {"c++"}

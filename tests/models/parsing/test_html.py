@@ -28,6 +28,24 @@ def test_links_carry_their_anchor_context_and_block():
     assert links[1].block == links[2].block != links[3].block
 
 
+@pytest.mark.parametrize(
+    "teaser",
+    [
+        '<article><a href="/N">3 May</a><header><h2><a href="/N">Owls N</a></h2></header><p>At dusk</article>',
+        '<article><header><h2>Owls N</h2></header><p>At dusk</p><a href="/N" aria-label="link"></a></article>',
+        '<div><a href="/N"><h3>Owls N</h3><p>At dusk</p></a> <a href="/N">Read more</a></div>',
+    ],
+)
+def test_a_teasers_link_has_its_headline_and_its_summary(teaser):
+    teasers = "".join(teaser.replace("N", number) for number in "12")
+    links = parse(f'<header><h1><a href="/">Blog</a></h1></header><h2>More on <a href="/x">x</a></h2>{teasers}').links
+    assert [link.is_entry for link in links] == [False, False, True, True]
+    assert [(link.anchor, link.navigation, link.context[-7:]) for link in links[2:]] == [
+        (f"Owls {number}", False, "At dusk" if "Read" not in teaser else "ad more") for number in "12"
+    ]
+    assert links[2].block == links[3].block != links[1].block
+
+
 def test_links_past_the_limit_are_counted():
     document = parse("".join(f'<a href="/{n}">x</a>' for n in range(limits.LINKS_PER_PAGE + 5)))
     assert (len(document.links), document.dropped_links) == (limits.LINKS_PER_PAGE, 5)
