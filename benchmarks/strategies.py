@@ -2,7 +2,7 @@
 
     python -m benchmarks.strategies FOLDER [sites|standard]    with the arrays of `fitting.ranking --folds`
 
-One frozen scorer, the calibration of the topic's words with nothing learned, gives every crawl's average of information.
+One frozen scorer, which has learned nothing from any crawl, gives every crawl's average of information.
 """
 
 import json

@@ -81,6 +81,7 @@ def addresses(web):
 
 def fill(pool):
     """Work out all pages, on a pool of processes."""
+    _store(_PARSER), _store(_ANALYSIS)  # Two processes cannot create one store at once.
     jobs = [(web, url_of(address)) for web in WEBS for address in addresses(web)]
     pool.starmap(_work_out, jobs, chunksize=200)
 

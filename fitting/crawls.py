@@ -38,7 +38,7 @@ class Replay:
 
 @contextmanager
 def crawled(task, requests, *, model=None, calibration=None, **flags):
-    """As `replayed`, with the cached pages in place of parsing, and perhaps other link models and calibration arrays."""
+    """As `replayed`, with the cached pages in place of parsing, and perhaps another link model and calibration."""
     web, answer, parse = task["web"], replay.response_of, reading.parse_response
 
     def parsed(response, *options):

@@ -2,7 +2,7 @@
 
     python -m fitting.ranking                   writes the arrays that ship
     python -m fitting.ranking --folds FOLDER    also writes, for each benchmark task, arrays fitted without its sites,
-                                                and grades the calibration on the webs and sites that it is fitted without
+                                                and grades the calibration on left-out webs and sites
 
 Each pass crawls every subject in one of its wordings. The first follows `improved-shark`, and each later one follows
 the link models that were fitted before it, so that they learn from their own mistakes (DAgger; Ross et al. 2011).

@@ -5,7 +5,7 @@ import numpy as np
 from thresher.models.arrays import Floats
 from thresher.models.relevance.threshold import RELEVANT
 
-# The decay (delta), anchor share (beta), inherited share (gamma) and depth (D) at which the classic strategy harvests best.
+# The decay (delta), anchor share (beta), inherited share (gamma) and depth (D) that suit the classic strategy best.
 DECAY, ANCHOR_SHARE, INHERITED_SHARE, DEPTH = 0.5, 0.8, 0.6, 7.0
 
 
