@@ -133,9 +133,16 @@ def _has_imports(folder: Path, settings: Settings) -> bool:
             return journal.has_imports(connection)
 
 
+def _says_nothing(topic: str) -> bool:
+    if not all(word in LISTED_STOP_WORDS["en"] or word.isdigit() for word in split_words(topic)):
+        return False
+    from thresher.models.relevance.topic import Topic  # Slow to load, but it knows the names, such as Go and IT.
+
+    return not Topic(topic).profile("en").keywords.words
+
+
 def _check_topic(folder: Path, settings: Settings, files: dict[str, bytes]) -> None:
-    stop_words = LISTED_STOP_WORDS["en"]
-    if settings.topic and all(word in stop_words or word.isdigit() for word in split_words(settings.topic)):
+    if settings.topic and _says_nothing(settings.topic):
         raise ThresherError(
             f"The topic {settings.topic!r} has only stop words. Give words that say what the pages are about."
         )

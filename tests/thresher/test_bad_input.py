@@ -109,3 +109,9 @@ def test_the_definition_is_saved_with_the_users_comments_and_the_limits_are_not(
         7,
     )
     assert (tmp_path / "crawl.toml").read_text().startswith("# Mine\ndelay = 5 # slow\n")
+
+
+@pytest.mark.parametrize("topic", ["Go", "go", "IT", "C", "R"])
+def test_a_short_name_is_a_topic(tmp_path, topic):
+    prepare_crawl(tmp_path / "new", {"topic": topic, "seeds": ["http://127.0.0.1/"]})
+    assert read_settings(tmp_path / "new").topic == topic
