@@ -3,7 +3,7 @@
 import numpy as np
 
 from thresher.models.errors import ThresherError
-from thresher.models.links.clusters import FOLDER, NESTED
+from thresher.models.links.clusters import FOLDER, NESTED, TEMPLATE
 from thresher.models.links.evidence import parent_groups
 from thresher.models.links.frontier import UrlBatch
 from thresher.models.links.yields import Yields
@@ -18,7 +18,7 @@ from thresher.tasks.scoring import refit, rescore
 
 # Enough that a mark shows at once in what is exported first. The nightly run does the rest.
 _RESCORED = 10_000
-# In a cluster's yield, a person's verdict counts for this many of the scorer's.
+# In the correction of a folder's links, a person's verdict counts for this many of the scorer's.
 _MARK_WEIGHT = 3.0
 
 
@@ -44,16 +44,21 @@ def mark(crawl: Crawl, url: str, *, is_relevant: bool) -> bool:
         elif before is None:
             frontier.move(connection, [identity], State.SKIPPED, frontier.IS_OPEN, outcome=Outcome.MARKED_IRRELEVANT)
         elif is_new_verdict:
-            _correct_yields(connection, UrlBatch(known), gain=_MARK_WEIGHT * is_relevant - before)
+            _correct_yields(connection, UrlBatch(known), verdict=float(is_relevant), before=before)
     if before is not None:
         refit(crawl)
         rescore(crawl, _RESCORED)
     return before is not None
 
 
-def _correct_yields(connection: Connection, url: UrlBatch, *, gain: float) -> None:
+def _correct_yields(connection: Connection, url: UrlBatch, *, verdict: float, before: float) -> None:
     """Put a verdict in place of the scorer's, in the URL's clusters and in the pages and blocks that led to it."""
     sources = (own[url.evidence["parents"] != 0] for own in parent_groups(url.evidence))
-    groups = np.concatenate([url.clusters[0, list(NESTED)], *sources])
-    change = Yields.of(groups, total=np.full(len(groups), gain), count=np.full(len(groups), _MARK_WEIGHT - 1))
+    groups = np.concatenate([url.clusters[0, [*NESTED, TEMPLATE]], *sources])
+    sums = {
+        "total": verdict - before,
+        "brought": _MARK_WEIGHT * verdict - before**2,
+        "expected": (_MARK_WEIGHT - 1) * before,
+    }
+    change = Yields.of(groups, **{name: np.full(len(groups), value) for name, value in sums.items()})
     yields.add(connection, change, url.cluster_names(FOLDER))

@@ -26,9 +26,13 @@ _FURTHER = re.compile(
     r"(?:/page[/-]?|[?&](?:page|paged|start|offset)=)(?P<page>\d{1,5})(?:/|/index\.html|\.html?)?$"
     r"|/(?:(?:index|feed|atom|rss)\.(?:xml|rss|atom|json)|feed/?)$"
 )
-_LISTING_END = re.compile(r"(?:/index)?\d{0,3}(?:\.html?|/)?$")
+_LISTING_END = re.compile(
+    r"(?:/index)?(?:(?<!\d)\d{1,2}\.html|\.html?|/)?$"
+)  # Some number their pages, as in owls2.html.
 # the listings of one subject or author,
-_TAXONOMY = re.compile(r"/(?:tags?|categor\w+|topics?|labels?|series|authors?|archives?)/[^/]", re.IGNORECASE)
+_TAXONOMY = re.compile(
+    r"/(?:tags?|categor\w+|topics?|labels?|series|authors?)/[^/]|/archives?/(?!\d+$)[^/]", re.IGNORECASE
+)
 # the listings of all,
 _DIRECTORIES = frozenset({"tags", "tag", "categories", "category", "topics", "labels", "series"})
 _ARCHIVES = frozenset({"archive", "archives", "posts", "post", "blog", "articles", "sitemap", "contents", "toc"})

@@ -35,13 +35,18 @@ def yields_of_pages(visits: Visits, expected: Floats, *, is_unknown: Booleans, e
         "listings": visits.is_listing,
         "closeness": visits.closeness,
         "speaks": visits.speaks,
-        "seeds": evidence["hops"] == 0,
         "new_links": visits.count_links(is_unknown),
         "promise": np.log1p(visits.count_links(is_unknown * telling)),
         "expected": np.nan_to_num(expected),
         "brought": visits.certainty * ~np.isnan(expected),
     }
     return Yields.of(groups[counts > 0], **{name: (own[:, None] * counts)[counts > 0] for name, own in brought.items()})
+
+
+def yields_of_seeds(visits: Visits) -> Yields:
+    """Note the hosts that have a seed."""
+    hosts = visits.urls.clusters[visits.is_new_seed, HOST]
+    return Yields.of(hosts, seeds=np.ones(len(hosts)))
 
 
 def yields_of_feeds(visits: Visits, *, is_unknown: Booleans) -> Yields:

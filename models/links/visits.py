@@ -33,6 +33,12 @@ class Visits:
         return self.relevance**2
 
     @cached_property
+    def is_new_seed(self) -> Booleans:
+        """Which are seeds that answer for the first time, as a page, a feed or a sitemap."""
+        is_seed = np.array([row.is_seed for row in self.urls.rows], bool)
+        return np.asarray(is_seed & (self.is_lesson | (self.is_listing & ~self.is_revisit)))
+
+    @cached_property
     def links(self) -> NDArray[np.void]:
         """All the links, page after page."""
         return np.frombuffer(b"".join(links.rows.tobytes() for links in self.outlinks), OUTLINK)

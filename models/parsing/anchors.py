@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -101,8 +101,7 @@ def _read_anchors(
             continue
         nodes[node], earlier, in_navigation = target, links.get(target), node in navigation
         if node in teasers and not in_navigation and not (earlier and earlier.is_entry):
-            heading, teaser = teasers[node]
-            anchor, context = _words(heading, _ANCHOR_CHARACTERS), _words(teaser, _TEASER_CHARACTERS)
+            anchor, context = teasers[node]
             # The teasers of a page are one list, however each is wrapped.
             links[target] = Link(target, anchor, context, blocks.setdefault(tree.root, len(blocks)), is_entry=True)
             continue
@@ -116,8 +115,8 @@ def _read_anchors(
     return links, nodes, dropped
 
 
-def _teasers(tree: turbohtml.Document) -> dict[Element, tuple[Element, Element]]:
-    """The link of each teaser, with its heading and the element that holds it all.
+def _teasers(tree: turbohtml.Document) -> dict[Element, tuple[str, str]]:
+    """The link of each teaser, with the text of its heading and the opening of the whole.
 
     The link is most of the heading, is around it, or is laid over the whole article with no text of its own.
     """
@@ -127,13 +126,15 @@ def _teasers(tree: turbohtml.Document) -> dict[Element, tuple[Element, Element]]
     for heading in tree.iter_elements(_HEADINGS):
         for node in heading, *islice(heading.ancestors, _TEASER_DEPTH):
             headings_in[node].append(heading)
-    found = {}
+    found, words = {}, cache(_words)  # One heading may hold thousands of links.
     for link in links:
         around = (node for node in (link, *islice(link.ancestors, _TEASER_DEPTH)) if isinstance(node, Element))
         if own := [node for node in around if len(headings_in.get(node, ())) == 1 and node.tag not in _PAGE]:
-            heading, length = headings_in[own[0]][0], len(link.text.strip())
-            if 2 * length >= len(heading.text.strip()) or (not length and own[0] != heading):
-                found[link] = heading, own[-1]
+            headline, anchor = words(headings_in[own[0]][0], _ANCHOR_CHARACTERS), link.text.strip()
+            if 2 * len(anchor) >= len(headline) or (
+                not anchor and own[0] == link.parent and own[0].tag not in _HEADINGS
+            ):
+                found[link] = headline, words(own[-1], _TEASER_CHARACTERS)
     return found
 
 

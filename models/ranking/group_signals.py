@@ -71,7 +71,7 @@ class GroupSignals:
         """What its folder has brought, over what the link model expected of it, smoothed likewise."""
         ratio = np.ones(len(self.urls))
         for sums in (self.clusters[level] for level in NESTED[:-1]):
-            ratio = (sums["brought"] + _CLUSTER_PRIOR * ratio) / (sums["expected"] + _CLUSTER_PRIOR)
+            ratio = (np.maximum(sums["brought"], 0) + _CLUSTER_PRIOR * ratio) / (sums["expected"] + _CLUSTER_PRIOR)
         return ratio
 
     @property

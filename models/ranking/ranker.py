@@ -30,11 +30,9 @@ def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floa
 def learn(strategy: Strategy, learner: Learner, visits: Visits) -> Learner:
     """The learner after a round's visits."""
     lessons = np.flatnonzero(visits.is_lesson)
-    if not len(lessons):
-        return learner
     urls, relevance = UrlBatch(visits.urls.rows[lesson] for lesson in lessons), visits.relevance[lessons]
-    learner = learner.count(relevance, visits.closeness[lessons], seeds=int((urls.field("hops") == 0).sum()))
-    if not strategy.learns:
+    learner = learner.count(relevance, visits.closeness[lessons], seeds=int(visits.is_new_seed.sum()))
+    if not strategy.learns or not len(lessons):
         return learner
     learner, shares = learner.learn_wording(Wording(urls).whole, relevance), _estimated_shares(urls)
     residual = visits.certainty[lessons] - sigmoid(shares.sum(axis=1))

@@ -46,7 +46,7 @@ _THRESHOLD, _KEPT_SHARE = 0.75, 0.7
 _HALF_SAY, _AUC, _DOUBT, _CORRELATION = 4, (0.5, 0.75), (0.3, 0.5), (0.5, 0.8)
 # Marks can overturn any verdict, so the topic's log-odds stop here.
 _SUREST = 6.0
-# The cost grows with the cube of the pages. Further marks still decide their own pages.
+# The classifier learns from this many marks. Further ones still decide their own pages.
 _MOST_MARKS = 1_000
 
 
@@ -84,7 +84,7 @@ class MarkClassifier:
     dense: Floats
     biases: Floats
     slope: Floats  # What remains of the topic's log-odds.
-    builds: Integers  # (marks, traits): the build of each relevant mark that is not a dated post.
+    builds: Integers  # (marks, traits): the build of each relevant mark that is itself an undated listing.
 
     @classmethod
     def fit(cls, pages: Profiles, verdicts: Floats, odds: Floats, untaught: Floats) -> Self:
@@ -100,7 +100,13 @@ class MarkClassifier:
         duals = regression.over_sample(duals * [1 - say, 1 - say, say]).astype(np.float32)
         weights = sparse.T @ duals, dense.T @ duals
         biases = np.array([0, 0, say * bias]) - (sparse @ weights[0] + dense @ weights[1]).mean(axis=0)
-        return cls(encoder, *weights, biases, np.array(1 - say + say * slope), _builds(pages, verdicts == 1))
+        return cls(
+            encoder,
+            *weights,
+            biases,
+            np.array(1 - say + say * slope),
+            _builds(pages, (verdicts == 1) & pages.is_listing),
+        )
 
     def correct(self, pages: Profiles, odds: Floats) -> Floats:
         """The log-odds that pages are wanted, from those that the topic gives them."""
@@ -109,7 +115,7 @@ class MarkClassifier:
         return floats(self.slope * odds.clip(-_SUREST, _SUREST) + raised.clip(min=0) + lowered.clip(max=0) + overall)
 
     def is_built_alike(self, pages: Profiles) -> Booleans:
-        """Whether each page has most of the build of a relevant mark. The home page of a course may be all links."""
+        """Whether each page is built like a listing that is marked relevant. A course's page may be all links."""
         traits = pages.traits[Place.BUILD]
         shared = [sum_by(traits.rows, np.isin(traits.keys, build), len(pages)) for build in self.builds]
         return np.asarray(2 * np.max([np.zeros(len(pages)), *shared], axis=0) > self.builds.shape[1])

@@ -27,7 +27,8 @@ about|on|regarding|concerning|covering|discussing|describing|explaining|(?:relat
 """
 _LEAD_IN = re.compile(rf"\s*(?:(?:{'|'.join(_OPENING.split())}),?\s+){{1,16}}(?:{_LINKS})\s+", re.I | re.VERBOSE)
 _FILLER = re.compile(
-    r"\b(?:and (?:related|similar)(?: topics| subjects| things)?$|such as|including|e\.g\.|i\.e\.|(?-i:to go)\b)"
+    r"\b(?:and (?:related|similar)(?: topics| subjects| things)?$|such as|including|e\.g\.|i\.e\.)"
+    r"|\b(?:(?:places?|where|how|ways?|when) (?-i:to go)\b)"
     r"|^我?[想要在]?(?:寻找|查找|了解|找)?(?:关于|有关|關於|有關)"
     r"|(?:相关|方面)?的(?:文章|网页|页面|新闻|内容|博客|帖子|资料|报道)。?$"
     r"|(?:について|に関する)の?(?:記事|ページ|投稿|情報)?(?:を探して.{0,4})?。?$"
@@ -35,7 +36,7 @@ _FILLER = re.compile(
     re.I,
 )
 _ITEM_END = re.compile(r"[,;:，、；：\n]|\s(?:and|or|und|oder|et|ou|y|и|или|&)\s")
-_LOWER_CASE_NAME = re.compile(r"(?<![\w.'’-])(?:go|[cdr])(?![\w'’-]|\.\w)|^it(?= \w+$|$)")
+_LOWER_CASE_NAME = re.compile(r"(?<![\w.'’-])(?:^go|go$|[cdr])(?![\w'’-]|\.\w)|^it(?= \w+$|$)")
 _SURELY_ENGLISH = frozenset({"the", "and", "of", "with", "how", "what", "about", "for", "from", "that"})
 
 

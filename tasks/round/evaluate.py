@@ -16,7 +16,7 @@ from thresher.models.links.evidence import NewLinks, add_links, no_evidence, pac
 from thresher.models.links.frontier import KnownUrl, UrlBatch
 from thresher.models.links.hits import HUB, LinkAnalysis, analyse_links
 from thresher.models.links.new_links import new_links
-from thresher.models.links.new_yields import yields_of_feeds, yields_of_known_links, yields_of_pages
+from thresher.models.links.new_yields import yields_of_feeds, yields_of_known_links, yields_of_pages, yields_of_seeds
 from thresher.models.links.visits import Visits
 from thresher.models.links.yields import Yields
 from thresher.models.outcomes import Outcome, State
@@ -94,6 +94,7 @@ def evaluate_links(crawl: Crawl, strategy: Strategy, scored: Scored) -> Evaluati
             yields_of_pages(
                 visits, expectations(visits.urls), is_unknown=is_unknown[target], extends_chain=extends_chain
             )
+            + yields_of_seeds(visits)
             + yields_of_feeds(visits, is_unknown=is_unknown[target])
             + yields_of_known_links(visits, *_worth_of_fetched(connection, visits, stored))
         )

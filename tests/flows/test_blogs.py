@@ -1,7 +1,10 @@
 """A blog's tag pages and feeds are ways to its posts, and no harvest themselves."""
 
+import numpy as np
+
+import thresher
 from tests.support.prose import BIRDS, SUBJECTS, prose
-from tests.support.running import crawl, stored
+from tests.support.running import crawl, sql, stored
 
 POSTS, PER_PAGE = 12, 4
 
@@ -39,3 +42,10 @@ def test_a_crawl_goes_through_the_topics_tag_pages_and_exports_only_posts(folder
         site.origin + path for path, own in subjects.items() if own == "birds"
     }
     assert pages[f"{site.origin}/tags/birds/page/2/"].kind == "listing"
+
+    def in_posts():
+        return sql(folder, "select total, count, brought, expected from yields where name like '%/0/0/week-0/'")[0]
+
+    before = in_posts()
+    thresher.mark(folder, f"{site.origin}/2020/05/week-00/", relevant=False)
+    assert np.sign(np.subtract(in_posts(), before)).tolist() == [-1, 0, -1, 1]

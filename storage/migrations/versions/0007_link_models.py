@@ -19,6 +19,8 @@ def upgrade() -> None:
     connection = op.get_bind()
     for name in "listings", "closeness", "speaks", "seeds", "new_links", "promise", "expected", "brought":
         op.add_column("yields", sa.Column(name, sa.Double(), nullable=False, server_default=sa.text("0")))
+    # What pages of that relevance usually have. Zeros would make the crawl's best hosts look foreign and off topic.
+    op.execute("UPDATE yields SET speaks = count, closeness = 0.1 * count + 0.4 * total")
     urls = sa.table("urls", sa.column("id", sa.BigInteger), sa.column("evidence", sa.LargeBinary), sa.column("shares"))
     op.execute(urls.update().where(sa.func.length(urls.c.shares) == _OLD_SHARES).values(shares=None))
     for ids, records in in_batches(connection, sa.select(urls.c.id, urls.c.evidence)):

@@ -61,5 +61,10 @@ def test_the_pages_and_the_feed_of_a_listing_belong_together(first, further):
     assert own == same != other
 
 
+def test_listings_that_differ_in_a_number_are_different():
+    paths = "/tags/ps4/", "/tags/ps5/", "/2023/", "/2024/", "/2023.html", "/2024.html", "/?cat=1", "/?cat=2"
+    assert len({listing_of(f"http://a.test{path}") for path in paths}) == len(paths)
+
+
 def test_a_further_page_keeps_the_name_of_its_listing():
     assert {url_shape(f"http://a.test/tags/c++/{end}").last_words for end in ("", "page/2/", "atom.xml")} == {"c++"}

@@ -46,6 +46,11 @@ def test_a_teasers_link_has_its_headline_and_its_summary(teaser):
     assert links[2].block == links[3].block != links[1].block
 
 
+def test_an_icon_in_a_post_is_no_teaser():
+    (link,) = parse('<article><h1>Owls</h1><ul><li><a href="/share" aria-label="Share"></a></ul></article>').links
+    assert (link.anchor, link.is_entry) == ("Share", False)
+
+
 def test_links_past_the_limit_are_counted():
     document = parse("".join(f'<a href="/{n}">x</a>' for n in range(limits.LINKS_PER_PAGE + 5)))
     assert (len(document.links), document.dropped_links) == (limits.LINKS_PER_PAGE, 5)

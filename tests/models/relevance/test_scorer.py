@@ -102,8 +102,9 @@ def test_topics_work_in_other_languages(topic, on, off):
 
 
 def test_a_listing_is_on_topic_for_its_links_but_not_relevant():
-    pages = of_documents(*posts("birds", 5), *posts("money", 5), Document(text=prose("birds", 9), is_listing=True))
-    for marks in {}, {1: True}:  # A post that is marked does not let its tag page in.
+    undated = Document(text=prose("birds", 9))
+    pages = of_documents(*posts("birds", 5), *posts("money", 5), undated, replace(undated, is_listing=True))
+    for marks in {}, {1: True}, {11: True}:  # A document that is marked does not let its tag page in.
         scores = Scorer(topic=Topic(BIRDS)).fit(pages, marks).scores(pages, marks)
         assert scores.relevance[-1] < 0.5 < scores.topicality[-1]
         assert scores.relevance[:-1].tolist() == scores.topicality[:-1].tolist()

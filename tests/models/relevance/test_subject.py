@@ -18,7 +18,9 @@ from thresher.models.relevance.topic import Topic
         ("news feeds, web pages", ["news feeds", "web pages"]),
         ("information retrieval on GPUs", ["information retrieval on GPUs"]),
         ("go, c, it security", ["GO", "C", "IT security"]),
-        ("places to go hiking", ["places", "hiking"]),
+        ("places to go hiking", ["hiking"]),
+        ("introduction to go", ["introduction to GO"]),
+        ("tests which go wrong", ["tests which go wrong"]),
         ("the and", ["the and"]),
     ],
 )
