@@ -57,4 +57,7 @@ def _chains(visits: Visits, is_unknown: Booleans) -> Floats:
     continues[asked] = patterns[asked] == [url_shape(visits.link_urls[link]).pattern for link in asked.tolist()]
     own = visits.urls.field("chain")[sources]
     # A second link from within the same chain is no sign of a way out of it.
-    return np.where(continues, own + 1, np.where(is_local & ~is_unknown, own, 0))
+    chains = np.where(continues, own + 1, np.where(is_local & ~is_unknown, own, 0))
+    # A listing's pages may have no end, but each of its entries is one.
+    is_entry = visits.links["is_entry"] & visits.is_listing[sources]
+    return np.where(is_entry, np.minimum(chains, traps.SUSPECT_CHAIN - 1), chains)

@@ -26,6 +26,9 @@ _WAITING_PER_PAGE, _WAITING_PER_RELEVANT_PAGE, _LONGEST_WAIT = 0.1, 0.4, 1.5
 # A URL below this share of the priority of one that only awaits its host's turn is not worth its request yet.
 # At 0.6, the default delay costs a crawl of a few hosts a quarter of its harvest.
 _WORTH_WAITING = 0.9
+# In a young crawl, the next response often brings better links than any that wait. So while the lookahead is no longer
+# than this, a URL is fetched beside another only if it has this share of its priority.
+SHORT_LOOKAHEAD, _WORTH_SHARING = 16, 0.75
 
 
 def lookahead(pages: int, relevant: int, *, wait: float) -> int:
@@ -68,11 +71,13 @@ def choose(
     leased: Mapping[str, int],
     site_room: Mapping[str, int] | None,
     waits_for_better: bool,
+    awaited: float | None = None,
 ) -> list[int]:
     """The best `size` URLs, with no more from a host than it has free turns.
 
     `hosts` come best first, and `best_urls` gives a host's best ids and priorities. Of equals, the URL
-    that is earlier in its host's queue wins, which spreads the requests over hosts.
+    that is earlier in its host's queue wins, which spreads the requests over hosts. While the lookahead is short,
+    `awaited` is the best priority among the URLs that are under way.
     """
     chosen: list[tuple[float, int, int]] = []
     taken: Counter[str] = Counter()
@@ -92,4 +97,6 @@ def choose(
         taken[ready.site] += len(urls[:turns])
         for place, (url_id, priority) in enumerate(urls[:turns], held):
             (heapq.heappush if len(chosen) < size else heapq.heappushpop)(chosen, (priority, -place, url_id))
+    if awaited is not None and chosen:
+        floor = max(floor, _WORTH_SHARING * min(max(awaited, max(chosen)[0]), 1))
     return [url_id for priority, _, url_id in sorted(chosen, reverse=True) if priority >= floor]

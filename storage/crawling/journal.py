@@ -56,16 +56,12 @@ class Backlog(NamedTuple):
 _UNCLAIMED = 0  # In place of a round's number.
 _IS_IMPORTED = ~fetches.c.was_requested & fetches.c.file.is_not(None)
 _RUNNING = select(rounds.c.number).where(rounds.c.state == RoundState.RUNNING)
-_BACKLOG = select(
-    *(
-        select(func.count()).select_from(urls).where(*conditions).scalar_subquery()
-        for conditions in (
-            [is_in(State.QUEUED)],
-            [is_in(State.SELECTED), urls.c.round == _UNCLAIMED],
-            [is_in(State.SELECTED), urls.c.round.in_(_RUNNING)],
-        )
-    )
+UNDER_WAY = (  # The conditions for each part of a `Backlog`.
+    [is_in(State.QUEUED)],
+    [is_in(State.SELECTED), urls.c.round == _UNCLAIMED],
+    [is_in(State.SELECTED), urls.c.round.in_(_RUNNING)],
 )
+_BACKLOG = select(*(select(func.count()).select_from(urls).where(*stage).scalar_subquery() for stage in UNDER_WAY))
 
 
 def backlog(connection: Connection) -> Backlog:

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from thresher.models.fetching import HostQueue, Request
 from thresher.models.links.exhaustion import leads_left
-from thresher.models.links.selection import choose, free_turns, horizon
+from thresher.models.links.selection import SHORT_LOOKAHEAD, choose, free_turns, horizon
 from thresher.models.outcomes import State
 from thresher.models.parsing.document import Kind
 from thresher.models.settings import Settings
@@ -22,7 +22,7 @@ from thresher.models.web.sites import site_of_host
 from thresher.models.web.urls import host_of, origin_of
 from thresher.storage.bulk import among
 from thresher.storage.conditions import IS_REVISIT, is_in
-from thresher.storage.crawling import dry_topic, frontier, hosts, outages, revisits, rounds, runs
+from thresher.storage.crawling import dry_topic, frontier, hosts, journal, outages, revisits, rounds, runs
 from thresher.storage.crawling.revisits import DueUrl
 from thresher.storage.schema import urls
 
@@ -66,7 +66,8 @@ class FetchQueue:
         ids = self._due(connection, leases, slow_hosts, urgent=size, others=may_revisit)
         if (rest := min(size - len(ids), left - urgent.total())) > 0:
             leads = self._leads(connection, pending=leases.total() + unranked)
-            ids += self._best(connection, leases, slow_hosts | urgent.keys(), rest, waits_for_better, leads)
+            awaited = _best_under_way(connection, slow_hosts) if waits_for_better and most <= SHORT_LOOKAHEAD else None
+            ids += self._best(connection, leases, slow_hosts | urgent.keys(), rest, waits_for_better, leads, awaited)
         frontier.move(connection, ids, State.QUEUED)
         return _host_queues(connection, _requests(connection, among(connection, urls.c.id, ids)))
 
@@ -146,6 +147,7 @@ class FetchQueue:
         size: int,
         waits_for_better: bool,
         leads: _Leads | None,
+        awaited: float | None,
     ) -> list[int]:
         settings, cap = self.settings, self.settings.max_per_site
         find_hosts = partial(hosts.ready, connection, by=self._ready_by(), site_cap=cap)
@@ -178,7 +180,14 @@ class FetchQueue:
             leased=leases,
             site_room=room,
             waits_for_better=waits_for_better,
+            awaited=awaited,
         )
+
+
+def _best_under_way(connection: Connection, slow_hosts: Set[str]) -> float:
+    """The highest priority among the new URLs that are leased or unranked, slow hosts aside."""
+    best = select(func.max(urls.c.priority)).where(urls.c.due_at.is_(None), ~among(connection, urls.c.host, slow_hosts))
+    return max(connection.scalar(best.where(*stage)) or 0.0 for stage in journal.UNDER_WAY)
 
 
 def leased(connection: Connection, ids: Collection[int] | None = None) -> list[HostQueue]:

@@ -20,6 +20,12 @@ def test_the_queue_takes_the_best_urls(priorities, size):
     assert chosen(queues, size) == [url for url, _ in ranked[:size]]
 
 
+def test_a_young_crawl_fetches_no_poor_link_beside_a_good_one():
+    queues = {"a": [(1, 0.6), (2, 0.5), (3, 0.1)], "b": [(4, 0.05)]}
+    assert [chosen(queues, 4, awaited=best) for best in (None, 0.0, 0.9, 2.0)] == [[1, 2, 3, 4], [1, 2], [1], [1]]
+    assert (chosen({"b": queues["b"]}, 4, awaited=0.6), chosen({"b": queues["b"]}, 4, awaited=0.0)) == ([], [4])
+
+
 def test_one_delayed_host_leaves_slots_for_others_that_are_about_as_good():
     queues = {"top": [(n, 0.9) for n in range(1_000)], "good": [(-1, 0.85)], "worse": [(-2, 0.5)]}
     assert chosen(queues, 100, delay=1, waits_for_better=True) == [0, 1, 2, 3, 4, -1]

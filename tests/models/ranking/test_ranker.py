@@ -101,7 +101,9 @@ def test_a_folder_that_falls_short_of_its_estimates_is_lowered():
 
 
 def test_another_seed_gets_a_few_requests_before_hundreds_go_to_one():
-    front, *rest = [link(f"b.test/{path}") for path in ("guide/index.html", *(f"legal/{n}.html" for n in "abcdefghij"))]
+    front, *rest = [
+        link(f"b.test/{path}") for path in ("guide/index.html", *(f"legal/terms-{n}.html" for n in range(10)))
+    ]
     stranger = link("c.test/guide/index.html")
 
     def ranked(pages, tried):
