@@ -15,7 +15,7 @@ NEW_SHARE = 0.7
 # What the suspect chains of one host may take of the crawl before they make way, and the fewest pages for that.
 _SHARE, _FEWEST_PAGES = 0.04, 5
 # A held link still ranks above hopeless ones, so a real series is crawled to its end when nothing good waits.
-_HELD_PRIORITY = 0.2
+_HELD_PRIORITY = 0.1
 
 
 def hold_back(priority: Floats, chain: Floats, fetched_in_series: Floats, *, crawl_size: int) -> Floats:

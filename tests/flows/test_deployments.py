@@ -40,9 +40,9 @@ def api(port, path, **query):
 def test_serve_fires_schedules_shows_artifacts_and_retry_repairs_a_round(folder, site, own_prefect, tmp_path):
     seed, urls = mixed_web([site], 10)
     site.routes["/sdrib/0"] = site.routes["/sdrib/0"].replace("<title>", f"<title>{HOSTILE} ")
-    thresher("crawl", folder, "--topic", BIRDS, "--seed", seed, *QUICKLY, "--max-pages", 4)
+    thresher("crawl", folder, "--topic", BIRDS, "--seed", seed, *QUICKLY, "--max-pages", 1)
     break_storing(folder, "/sdrib/1")
-    thresher("crawl", folder, *QUICKLY, "--max-pages", 8, env=own_prefect)
+    thresher("crawl", folder, *QUICKLY, "--max-pages", 11, env=own_prefect)
     ((failed, flow_run),) = sql(folder, "select number, flow_run from rounds where state = 'failed'")
     sql(folder, "drop trigger fault")
     configure(folder, crawl_schedule="* * * * *", nightly_schedule="* * * * *", delay=0)

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.prose import BIRDS, mixed_web, prose
 from tests.support.running import configure, crawl, let_days_pass, outcomes, records, sql, stored, thresher, until
 from tests.support.web import page, redirect, reply
@@ -124,7 +126,9 @@ def test_an_outage_uses_up_nothing(folder, new_site):
         return sql(folder, "select trouble != '' from hosts") == [(True,)]
 
     until(has_met_the_outage)
-    assert (sql(folder, frontier), records("status", folder)[0]["requests"]) == (before, 4)
+    # A round ranks the frontier again, which may move a priority a little. A retry would halve it.
+    same = [(url, state, pytest.approx(priority, rel=0.1), attempts) for url, state, priority, attempts in before]
+    assert (sql(folder, frontier), records("status", folder)[0]["requests"]) == (same, 4)
     new_site(site.host, port=site.port).routes = site.routes
     crawl(folder)
     assert len(stored(folder)) == 25

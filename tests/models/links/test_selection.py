@@ -22,7 +22,7 @@ def test_the_queue_takes_the_best_urls(priorities, size):
 
 def test_a_young_crawl_fetches_no_poor_link_beside_a_good_one():
     queues = {"a": [(1, 0.6), (2, 0.5), (3, 0.1)], "b": [(4, 0.05)]}
-    assert [chosen(queues, 4, awaited=best) for best in (None, 0.0, 0.9, 2.0)] == [[1, 2, 3, 4], [1, 2], [1], [1]]
+    assert [chosen(queues, 4, awaited=best) for best in (None, 0.0, 0.7, 2.0)] == [[1, 2, 3, 4], [1, 2], [1], []]
     assert (chosen({"b": queues["b"]}, 4, awaited=0.6), chosen({"b": queues["b"]}, 4, awaited=0.0)) == ([], [4])
 
 
