@@ -22,7 +22,9 @@ def rank(strategy: Strategy, signals: Signals, *, crawl_size: int) -> tuple[Floa
     priority = languages.steer(strategy.priority(shares), urls.evidence)
     if strategy.holds_traps:
         in_series = signals.groups.clusters[SERIES]["count"]
-        priority = traps.hold_back(priority, urls.field("chain"), in_series, crawl_size=crawl_size)
+        priority = traps.hold_back(
+            priority, urls.field("chain"), in_series, continues=urls.field("continues"), crawl_size=crawl_size
+        )
     is_seed, attempts = np.array([(row.is_seed, row.attempts) for row in urls.rows]).T
     return np.where(is_seed, SEED_PRIORITY, priority) * 0.5 ** np.minimum(attempts, 20), shares
 
